@@ -1,0 +1,5 @@
+"""`python -m pitwatch`."""
+
+from pitwatch.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The pitwatch command: one module for each subcommand."""

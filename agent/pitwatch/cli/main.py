@@ -1,0 +1,101 @@
+"""Find the subcommand, load only its module, and turn a user's mistake into one message."""
+
+import argparse
+import os
+import sys
+from importlib import import_module
+from typing import NamedTuple
+
+from pitwatch.errors import UserError
+
+
+class Command(NamedTuple):
+    """`module` offers `configure(parser)` and `run(arguments) -> int`."""
+
+    module: str
+    summary: str
+    extra: str | None = None
+
+
+COMMANDS = {
+    "demo": Command("pitwatch.cli.demo", "watch the agent on a simulated mine", "demo"),
+    "check": Command("pitwatch.cli.check", "validate a site file and show its limits"),
+    "run": Command("pitwatch.cli.run", "run the agent"),
+    "status": Command("pitwatch.cli.status", "show the agent's health and its alarms"),
+    "ack": Command("pitwatch.cli.operate", "acknowledge an alarm"),
+    "shelve": Command("pitwatch.cli.operate", "quieten an alarm for a while"),
+    "unshelve": Command("pitwatch.cli.operate", "end a shelving early"),
+    "reset": Command("pitwatch.cli.operate", "release a latched alarm"),
+    "out-of-service": Command("pitwatch.cli.operate", "take an alarm out of service for a while"),
+    "in-service": Command("pitwatch.cli.operate", "return an alarm to service early"),
+    "calibrate": Command("pitwatch.cli.operate", "label a sensor's readings as calibration"),
+    "replay": Command("pitwatch.cli.replay", "show what the agent would have raised on a log"),
+    "test": Command("pitwatch.cli.test", "check a site's alarms against written cases"),
+    "export": Command("pitwatch.cli.export", "write the journalled readings as CSV"),
+    "gas": Command("pitwatch.cli.gas", "add fire and explosibility indices to gas samples"),
+    "cycles": Command("pitwatch.cli.cycles", "list the load cycles in a leg-pressure log"),
+    "template": Command("pitwatch.cli.template", "write a sheet to fill in for a training task"),
+    "train": Command("pitwatch_training.cli.train", "train a model bundle", "train"),
+    "augment": Command("pitwatch_training.cli.augment", "generate rows with the GAN", "train"),
+    "predict": Command("pitwatch.cli.predict", "run a model bundle on rows"),
+}
+
+
+def main() -> int:
+    try:
+        status = _dispatch(sys.argv[1:])
+        sys.stdout.flush()
+    except UserError as mistake:
+        print(mistake, file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader, such as `head`, has seen enough; Python must not flush to it at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        print(f"{place}{error.strerror or error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status
+
+
+def _dispatch(words: list[str]) -> int:
+    name = _overview().parse_args(words[:1] or ["--help"]).command
+    command = COMMANDS[name]
+    parser = argparse.ArgumentParser(prog=f"pitwatch {name}", description=command.summary)
+    parser.set_defaults(command=name)
+    try:
+        module = import_module(command.module)
+        module.configure(parser)
+        status: int = module.run(parser.parse_args(words[1:]))
+    except ModuleNotFoundError as missing:
+        if command.extra is None:
+            raise
+        raise UserError(
+            f"pitwatch {name} needs {missing.name}, which a gateway install leaves out. "
+            f'In the pitwatch folder, run: pip install ".[{command.extra}]"'
+        ) from None
+    return status
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="pitwatch",
+        description="An edge agent for underground coal mines.",
+        epilog="commands:\n"
+        + "\n".join(f"  {name:16}{command.summary}" for name, command in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help="see below")
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version")
+    return parser
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version  # slow to import, and seldom wanted
+
+        print(f"pitwatch {version('pitwatch')}")
+        parser.exit()

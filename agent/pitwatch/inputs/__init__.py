@@ -1,0 +1,1 @@
+"""Payloads and users' files, turned into readings and tables."""

@@ -1,0 +1,1 @@
+"""Mining formulas, as pure functions."""

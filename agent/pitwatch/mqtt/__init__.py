@@ -1,0 +1,1 @@
+"""Links to brokers, and the topics used on them."""

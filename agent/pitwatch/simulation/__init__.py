@@ -1,0 +1,1 @@
+"""A simulated longwall, for the demo, the tests and the shipped models."""

@@ -1,0 +1,1 @@
+"""The journal, alarm state and outbox, in SQLite."""

@@ -1,0 +1,1 @@
+"""Offline training: measured tables and logs in, model bundles out."""
