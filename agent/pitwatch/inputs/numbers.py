@@ -1,0 +1,156 @@
+"""Cells to numbers, with a decimal point or a decimal comma."""
+
+import math
+import re
+from collections.abc import Callable, Iterable
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pitwatch.inputs.cells import plain, quoted
+from pitwatch.inputs.sheets import CellError
+from pitwatch.units import Conversion, standard_spelling
+
+_EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_SPELLINGS = {
+    mark: re.compile(
+        rf"[-+]?(?:\d+|[1-9]\d{{0,2}}([{other} '’])\d{{3}}(?:\1\d{{3}})*|(?=[{mark}]\d))"
+        rf"(?:[{mark}]\d*)?(?:[eE][-+]?\d+)?"
+    )
+    for mark, other in (".,", ",.")
+}
+_BEFORE_UNIT = re.compile(r"([-+]?[\d.,' ]*\d) ?([^\d\s.,].*)")
+_STATES = {"true": 1.0, "false": 0.0}
+
+
+class NumberReader:
+    """Reads one file's numbers. "0,42" speaks for itself; "1,234" goes by the file's others."""
+
+    def __init__(
+        self,
+        decimal: str | None,
+        separator: str | None,
+        all_cells: Callable[[], Iterable[list[str]]],
+    ) -> None:
+        self._chosen = {"point": ".", "comma": ",", None: None}[decimal]
+        self._separator = separator
+        self._all_cells = all_cells
+
+    def read(self, cells: list[str]) -> tuple[NDArray[np.float64], dict[int, str]]:
+        """The values, NaN where there is none, and the unit of each cell that carries one."""
+        joined = "\n".join(cells)
+        comma, point = "," in joined, "." in joined
+        marks = set()
+        if comma or point:
+            marks = {self._chosen} if self._chosen else self._marks_in_file
+        usual = not (comma and point) and "_" not in joined  # float() would take 1_0 for 10
+        if usual and comma and marks == {","} and joined.count("\n") == len(cells) - 1:
+            return self._read_usual(joined.replace(",", ".").split("\n"), cells, marks)
+        if usual and not comma and (not point or self._mark_for(".", marks) == "."):
+            return self._read_usual(cells, cells, marks)
+        return self._read_each(cells, marks)
+
+    def _read_usual(
+        self, with_points: list[str], cells: list[str], marks: set[str]
+    ) -> tuple[NDArray[np.float64], dict[int, str]]:
+        values: list[float] = []
+        odd = []
+        remaining = map(float, with_points)
+        while len(values) < len(cells):
+            try:
+                values.extend(remaining)
+            except ValueError:
+                odd.append(len(values))
+                values.append(math.nan)
+        result = np.array(values)
+        try:
+            result[odd], units = self._read_each([cells[at] for at in odd], marks)
+        except CellError as error:
+            raise CellError(odd[error.position], str(error)) from None
+        return result, {odd[at]: unit for at, unit in units.items()}
+
+    def _read_each(
+        self, cells: list[str], marks: set[str]
+    ) -> tuple[NDArray[np.float64], dict[int, str]]:
+        parts = {cell: _number_and_unit(cell) for cell in dict.fromkeys(cells)}
+        if not self._chosen:
+            marks = marks | self._marks_in(parts)
+        values = {}
+        for cell, (text, _) in parts.items():
+            either = _EITHER_WAY.fullmatch(text)
+            candidates = self._mark_for(either[1], marks) if either else ".,"
+            if not candidates:
+                raise CellError(
+                    cells.index(cell),
+                    f"{quoted(cell)} could hold a decimal mark or a thousands separator; "
+                    "say which the decimal mark is with --decimal point or --decimal comma",
+                )
+            values[cell] = _value(text, candidates)
+        units = {}
+        if any(unit for _, unit in parts.values()):
+            units = {at: unit for at, cell in enumerate(cells) if (unit := parts[cell][1])}
+        return np.fromiter(map(values.__getitem__, cells), float, len(cells)), units
+
+    def _mark_for(self, written: str, marks: set[str]) -> str | None:
+        """The decimal mark to read "1.234" or "1,234" with."""
+        if written == "." and self._separator is None:
+            return "."  # a workbook stores numbers, whatever mark it shows them with
+        if len(marks) == 1:
+            return next(iter(marks))
+        # Semicolons come from the locales that put points between thousands.
+        return "." if written == "." and not marks and self._separator != ";" else None
+
+    @cached_property
+    def _marks_in_file(self) -> set[str]:
+        shown = (self._marks_in(dict.fromkeys(cells)) for cells in self._all_cells())
+        return next(filter(None, shown), set())
+
+    def _marks_in(self, cells: Iterable[str]) -> set[str]:
+        """The decimal marks shown by the cells that can be read in one way only."""
+        marks = set()
+        for cell in cells:
+            if "," in cell or ("." in cell and self._separator and "." not in marks):
+                text, _ = _number_and_unit(cell)
+                fitting = [mark for mark, form in _SPELLINGS.items() if form.fullmatch(text)]
+                if len(fitting) == 1:
+                    marks.add(fitting[0])
+                if len(marks) == 2:
+                    break
+        return marks
+
+
+def converted(
+    values: NDArray[np.float64],
+    scale: float | NDArray[np.float64],
+    offset: float | NDArray[np.float64],
+) -> NDArray[np.float64]:
+    """Rounded to 14 digits, so that 0.0024 % is 24 ppm and not 23.999999999999996."""
+    unchanged = (np.asarray(scale) == Conversion().scale) & (np.asarray(offset) == 0)
+    if unchanged.all():
+        return values
+    with np.errstate(all="ignore"):
+        result = values * scale + offset
+        size = np.maximum(np.abs(result), np.abs(offset))
+        digits = 13 - np.floor(np.log10(size))
+        rounded = np.round(result * 10**digits) / 10**digits
+    return np.where(unchanged, values, np.where((digits >= 0) & (digits <= 22), rounded, result))
+
+
+def _number_and_unit(cell: str) -> tuple[str, str | None]:
+    text = plain(cell).replace("−", "-")
+    if len(text) < 60 and (parts := _BEFORE_UNIT.fullmatch(text)):
+        # One letter after a number is more often a logger's flag than a unit: F for fault.
+        unit = standard_spelling(parts[2]) if parts[2] not in ("F", "f", "K", "k", "N") else None
+        if unit:
+            return parts[1], unit
+    return text, None
+
+
+def _value(text: str, marks: str) -> float:
+    for mark in marks:
+        if spelling := _SPELLINGS[mark].fullmatch(text):
+            return float(text.replace(spelling[1] or " ", "").replace(mark, "."))
+    if text.casefold().lstrip("+-") in ("inf", "infinity"):
+        return -math.inf if text.startswith("-") else math.inf
+    return _STATES.get(text.casefold(), math.nan)

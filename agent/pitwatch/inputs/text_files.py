@@ -1,0 +1,137 @@
+"""The rows of a CSV or TSV file, whatever its encoding and separator."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from pitwatch.errors import UserError
+from pitwatch.inputs.cells import is_data
+from pitwatch.inputs.options import FileOptions
+
+# Left to choose from every encoding, the detector reads a short GBK file as Korean.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1250", "cp1251", "cp1252"]
+_SEPARATORS = "\t;|,"  # the comma comes last, because it may be a decimal mark
+_SAMPLE_BYTES = 1 << 16
+_LINE_END = re.compile(r"\r\n|\r|\n")
+FIRST_ROWS = 200
+CELLS_AT_ONCE = 50_000
+
+
+class Rows(NamedTuple):
+    lines: Sequence[int]
+    cells: list[list[str]]
+    share_read: float
+
+
+class TextFile:
+    row_word = "line"
+
+    def __init__(self, path: Path, options: FileOptions) -> None:
+        self._path = path
+        with path.open("rb") as stream:
+            self._encoding = options.encoding or self._detect_encoding(stream)
+            stream.seek(0)
+            start = stream.read(4 * _SAMPLE_BYTES).decode(self._encoding, "replace")
+        start = start.lstrip("\ufeff")
+        if re.match(r"\s*(<[!?a-z]|\{\s*\"|\[\s*[\[{])", start, re.I):
+            raise UserError(
+                f"{path}: this is HTML, XML or JSON, not a table; "
+                "open it in a spreadsheet and save it as CSV or .xlsx"
+            )
+        self.separator = options.separator or _detect_separator(start)
+
+    def rows(self) -> Iterator[Rows]:
+        size = max(1, self._path.stat().st_size)
+        with self._path.open("rb") as stream:
+            text = io.TextIOWrapper(stream, self._encoding, newline="")
+            # Strict, or an unclosed quote would swallow the rest of the file unnoticed.
+            reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True, strict=True)
+            count = FIRST_ROWS
+            while True:
+                first_line = reader.line_num + 1
+                cells: list[list[str]] = []
+                try:
+                    if first_line == 1 and text.read(1) != "\ufeff":
+                        text.seek(0)
+                    cells.extend(islice(reader, count))
+                except csv.Error as error:
+                    line = self._line_numbers(first_line, [*cells, []])[-1]
+                    raise UserError(
+                        f"{self._path}, line {line}: cannot be split into cells ({error}); "
+                        'look for a stray quote (") there'
+                    ) from None
+                except UnicodeError:
+                    raise self._not_text(f"after line {reader.line_num} it is not") from None
+                if not cells:
+                    return
+                lines: Sequence[int] = range(first_line, reader.line_num + 1)
+                if len(lines) != len(cells):
+                    lines = self._line_numbers(first_line, cells)
+                yield Rows(lines, cells, min(1.0, stream.tell() / size))
+                count = max(16, CELLS_AT_ONCE // max(3, *map(len, cells[-20:])))
+
+    def _line_numbers(self, line: int, rows: list[list[str]]) -> list[int]:
+        """Where each row starts, when quoted cells hold line breaks."""
+        lines = []
+        for row in rows:
+            lines.append(line)
+            inner = [part for cell in row for part in _LINE_END.split(cell)[1:]]
+            for part in inner:
+                cells = part.split(self.separator)
+                if len(cells) >= max(2, len(row)) and any(map(is_data, cells)):
+                    raise UserError(
+                        f'{self._path}, line {line}: a quote (") opens here and takes in the '
+                        "rows below it; remove it"
+                    )
+            line += 1 + len(inner)
+        return lines
+
+    def _detect_encoding(self, stream: BinaryIO) -> str:
+        sample = _telling_bytes(stream)
+        if not sample:
+            return "utf-8"
+        from charset_normalizer import from_bytes
+
+        best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
+        if best is None:
+            raise self._not_text("it is not")
+        return best.encoding
+
+    def _not_text(self, subject: str) -> UserError:
+        return UserError(
+            f"{self._path}: {subject} text in the encoding expected; "
+            "name its encoding with --encoding, or save it as UTF-8 CSV or .xlsx"
+        )
+
+
+def _telling_bytes(stream: BinaryIO) -> bytes:
+    """The part of a file that shows its encoding, which plain digits and letters do not."""
+    start = stream.read(_SAMPLE_BYTES)
+    if b"\n\0" in start or b"\0\n" in start or start[:2] in (b"\xff\xfe", b"\xfe\xff"):
+        return start
+    stream.seek(0)
+    sample = b""
+    while len(sample) < 4096 and (block := stream.read(_SAMPLE_BYTES)):
+        block += stream.readline(_SAMPLE_BYTES)
+        if not block.isascii():
+            sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
+    return sample
+
+
+def _detect_separator(start: str) -> str:
+    """The one that sets most numbers and times apart. csv.Sniffer is misled by a title."""
+    lines = [line[:20_000] for line in _LINE_END.split(start, FIRST_ROWS)[:FIRST_ROWS]]
+
+    def score(separator: str) -> tuple[int, int]:
+        rows = [next(csv.reader([line], delimiter=separator)) for line in lines]
+        split = [row for row in rows if len(row) > 1]
+        whole = [cell for row in split for cell in row[:20] if not re.search(r"[;|]|\t\S", cell)]
+        return sum(map(is_data, whole)), len(split)
+
+    scores = {separator: score(separator) for separator in _SEPARATORS}
+    best = max(scores, key=scores.__getitem__)
+    return best if any(scores[best]) else ","
