@@ -29,7 +29,7 @@ def absolute_emission_m3_min(
 
 
 def air_required_m3_min(emission_m3_min: float, unevenness: float, limit_pct: float = 1.0) -> float:
-    """The airflow that keeps the return at `limit_pct` when emission peaks at `unevenness` times."""
+    """The airflow that holds the return to `limit_pct`; `unevenness` is peak over mean."""
     return 100 / limit_pct * emission_m3_min * unevenness
 
 

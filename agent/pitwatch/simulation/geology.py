@@ -32,7 +32,7 @@ def subsidence_coefficient(ground: Mapping[str, float]) -> float:
     loose_share = ground["loose_layer"] / ground["depth"]
     by_cover = by_rock + (1.05 - by_rock) * loose_share
     opened = math.tanh(2.2 * ground["width_ratio"]) * math.tanh(2.2 * ground["length_ratio"])
-    by_seam = (ground["thickness"] / 3) ** 0.06 * (1 - 0.003 * ground["dip"])
+    by_seam = math.pow(ground["thickness"] / 3, 0.06) * (1 - 0.003 * ground["dip"])
     return by_cover * math.sqrt(opened) * by_seam
 
 

@@ -1,8 +1,11 @@
 """What an instrument does to a true value: noise, a finite resolution, and a floor."""
 
 import math
+from collections.abc import Iterable
 from random import Random
 from typing import NamedTuple
+
+Reading = tuple[str, float]
 
 
 class Instrument(NamedTuple):
@@ -43,3 +46,45 @@ ANALYSER = {
     "c2h6": Instrument("c2h6", "ppm", 1, 0.2, 0.02),
     "c2h2": Instrument("c2h2", "ppm", 1, 0.0, 0.03),
 }
+
+
+class Sensor(NamedTuple):
+    """`location` is its place in the regulations' terms, where they set limits for it."""
+
+    id: str
+    quantity: str
+    unit: str
+    period_s: float
+    name: str
+    location: str | None = None
+
+
+class Point(NamedTuple):
+    """An instrument at its place."""
+
+    id: str
+    instrument: Instrument
+    name: str
+    location: str | None = None
+
+    def sensor(self, period_s: float) -> Sensor:
+        quantity, unit = self.instrument.quantity, self.instrument.unit
+        return Sensor(self.id, quantity, unit, period_s, self.name, self.location)
+
+
+def measure(points: Iterable[Point], true_values: Iterable[float], random: Random) -> list[Reading]:
+    return [
+        (point.id, point.instrument.read(value, random))
+        for point, value in zip(points, true_values, strict=True)
+    ]
+
+
+class Wander:
+    """A smooth, seeded drift within ±1. It has no state, so any step of time gives one course."""
+
+    def __init__(self, random: Random, period_s: float) -> None:
+        periods = [period_s * stretch * random.uniform(0.8, 1.25) for stretch in (0.6, 1, 2.3)]
+        self._waves = [(math.tau / period, random.uniform(0, math.tau)) for period in periods]
+
+    def __call__(self, now_s: float) -> float:
+        return sum(math.sin(rate * now_s + phase) for rate, phase in self._waves) / 3
