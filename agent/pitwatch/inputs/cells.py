@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Collection
 from itertools import islice
 
-_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
     rf"\d{{1,4}}([-/.])\d\d?\1\d{{1,4}}(?!\d)|\d{{4}}年\d\d?月\d|\d{{8}}[T ]\d"
-    rf"|(\w{{3,9}},? )?(\d\d?[-. /]*{_MONTH}|{_MONTH}\.? +\d\d?)[-., /]+\d",
+    rf"|(\w{{3,9}},? )?(\d\d?[-. /]*{MONTH}|{MONTH}\.? +\d\d?)[-., /]+\d",
     re.I,
 )
 _CLOCK = re.compile(r"\d[:时]\d")

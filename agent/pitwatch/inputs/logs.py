@@ -1,0 +1,86 @@
+"""Users' log files as one stream of readings in time order."""
+
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from zoneinfo import ZoneInfo
+
+import numpy as np
+
+from pitwatch.errors import UserError
+from pitwatch.inputs.cells import listed
+from pitwatch.inputs.duplicates import without_duplicates
+from pitwatch.inputs.log_file import LogFile, Notes
+from pitwatch.inputs.log_layouts import LogSensor, Numbering, SensorNames
+from pitwatch.inputs.options import FileOptions
+from pitwatch.inputs.spool import Spool
+
+__all__ = ["LogSensor", "read_logs"]
+
+_CHUNK = 8192
+_SHARE_FOR_CHECKING = 0.3  # of the progress shown; the rest is the caller's work on the readings
+
+
+def read_logs(
+    paths: Sequence[Path],
+    sensors: Sequence[LogSensor],
+    zone: ZoneInfo,
+    options: FileOptions,
+    warn: Callable[[str], None],
+    progress: Callable[[float], None],
+) -> Iterator[list[tuple[int, int, float, str]]]:
+    """Chunks of (epoch ms, index into `sensors`, value in the sensor's unit, status).
+
+    Every file is read to its end first, so any UserError or warning precedes the first chunk.
+    """
+    texts = {"": 0}
+    statuses = Numbering(lambda status: texts.setdefault(status.strip(), len(texts)))
+    names, notes = SensorNames(sensors), Notes()
+    unmatched: dict[str, None] = {}
+    with tempfile.TemporaryFile() as file:
+        spool, next_row = Spool(file), 0
+        for done, path in enumerate(paths):
+
+            def report(share: float, done: int = done) -> None:
+                progress(_SHARE_FOR_CHECKING * (done + share) / len(paths))
+
+            log = LogFile(path, names, zone, options, statuses, notes)
+            rows = log.copy_to(spool, next_row, report)
+            if not rows:
+                notes.empty_files.append(str(path))
+            next_row = rows.stop + 1
+            unmatched |= dict.fromkeys(log.layout.unmatched)
+        if not spool.count:
+            raise UserError(
+                f"{', '.join(map(str, paths))}: there are no readings under the header; "
+                "check that the export covers the right sensors and times"
+            )
+        for message in _messages(unmatched, notes):
+            warn(message)
+        status_texts, taken = np.array(list(texts), object), 0
+        for window in spool.in_order():
+            readings = without_duplicates(window)
+            for start in range(0, len(readings), _CHUNK):
+                chunk = readings[start : start + _CHUNK]
+                columns = [chunk[field].tolist() for field in ("time", "sensor", "value")]
+                yield list(zip(*columns, status_texts[chunk["status"]].tolist(), strict=True))
+            taken += len(window)
+            progress(1 - (1 - _SHARE_FOR_CHECKING) * (1 - taken / spool.count))
+
+
+def _messages(unmatched: dict[str, None], notes: Notes) -> Iterator[str]:
+    if unmatched:
+        yield f"Not read, because no sensor has that id, tag or name: {listed(unmatched, 100)}"
+    if notes.texts:
+        yield (
+            f"Values that are not numbers count as failed readings: {notes.texts.total():,} "
+            f"({listed([text for text, _ in notes.texts.most_common()], 10)}); "
+            f"the first is in {notes.first_text}"
+        )
+    if notes.footers:
+        more = notes.footer_count - len(notes.footers)
+        yield f"Left out as totals or remarks: {'; '.join(notes.footers)}" + (
+            f"; and {more:,} more" if more else ""
+        )
+    if notes.empty_files:
+        yield f"No readings in: {', '.join(notes.empty_files)}"
