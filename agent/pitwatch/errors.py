@@ -16,4 +16,6 @@ def suggest(wrong: str, known: Iterable[str]) -> str:
     choices = list(names.values())
     if not choices:
         return "there are none to choose from"
-    return f"use one of: {', '.join(choices[:40])}{', …' if len(choices) > 40 else ''}"
+    if len(choices) > 40:
+        return f"use a name such as {', '.join(choices[:: len(choices) // 4][:4])}"
+    return f"use one of: {', '.join(choices)}"

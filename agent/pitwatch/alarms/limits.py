@@ -1,0 +1,206 @@
+"""Hold a signal's readings against its limits in one direction: levels, hysteresis and delays."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+from pitwatch.alarms.board import Board
+from pitwatch.alarms.events import Cause
+from pitwatch.alarms.trend import Rise
+from pitwatch.alarms.wording import limit_message
+from pitwatch.inputs.readings import LATE, OVER_RANGE
+from pitwatch.site.description import Level, Limit, Signal
+from pitwatch.timeline import Timeline, milliseconds
+
+
+def tolerance(limit: float) -> float:
+    """A value this near is on the limit: four times float32's rounding, far below any sensor's."""
+    return abs(limit) * 2.5e-7 + 1e-12
+
+
+class _Step:
+    """One level. Its thresholds are signed so that greater is always worse."""
+
+    __slots__ = (
+        "clear_at",
+        "clear_since",
+        "limit",
+        "off_ms",
+        "on_ms",
+        "pending",
+        "raise_at",
+        "reached",
+    )
+
+    def __init__(self, limit: Limit) -> None:
+        self.limit = limit
+        slack = tolerance(limit.value)
+        self.raise_at = limit.sign * limit.value + (-slack if limit.inclusive else slack)
+        self.clear_at = self.raise_at
+        if limit.clear is not None:
+            self.clear_at = min(self.raise_at, limit.sign * limit.clear - tolerance(limit.clear))
+        self.on_ms, self.off_ms = milliseconds(limit.on_delay_s), milliseconds(limit.off_delay_s)
+        self.reached = False
+        self.pending: _OnDelay | None = None
+        self.clear_since: int | None = None
+
+
+class _OnDelay:
+    __slots__ = ("cause", "since_ts", "since_wall")
+
+    def __init__(self, since_wall: int, cause: Cause) -> None:
+        self.since_wall, self.since_ts, self.cause = since_wall, cause.ts or 0, cause
+
+
+class LimitWatch:
+    __slots__ = ("_board", "_sign", "_signal", "_steps", "_timeline", "alarm", "rise")
+
+    def __init__(
+        self, signal: Signal, limits: Sequence[Limit], board: Board, timeline: Timeline
+    ) -> None:
+        direction = limits[0].direction
+        self.alarm = board.alarm(f"{signal.id}.{direction}", "limit", signal)
+        self.rise = Rise(milliseconds(limits[0].within_s)) if limits[0].within_s else None
+        self._signal, self._board, self._timeline = signal, board, timeline
+        self._sign = -1 if direction in ("low", "fall") else 1
+        self._steps = [_Step(limit) for limit in limits]
+        if self.alarm.condition or self.alarm.pending:
+            self._resume()
+
+    def judge(self, ts: int, value: float, quality: int, measured_at: int, note: str = "") -> None:
+        """Any reading may raise; only one of good quality may clear.
+
+        `measured_at` is the reading's place on the timeline, by which off-delays run.
+        """
+        worseness, may_clear = self._sign * value, not quality
+        if quality & OVER_RANGE:
+            if self._sign < 0:
+                self.interrupt()
+                return
+            if not self.rise:
+                worseness = math.inf
+            elif not math.isfinite(value):
+                self.interrupt()
+                return
+        if self.rise:
+            worseness = (self.rise.peek if quality & LATE else self.rise.add)(ts, worseness)
+            may_clear = may_clear and self.rise.is_whole
+        changed = False
+        for step in self._steps:
+            if step.reached:
+                if worseness >= step.clear_at:
+                    step.clear_since = None
+                elif may_clear:
+                    if step.clear_since is None:
+                        step.clear_since = measured_at
+                    if measured_at - step.clear_since >= step.off_ms or not step.off_ms:
+                        step.reached, step.clear_since, changed = False, None, True
+            elif worseness >= step.raise_at:
+                if step.on_ms and not self._has_lasted(step, ts):
+                    self._delay(step, self._cause(step, True, ts, value, worseness, quality, note))
+                else:
+                    step.reached, step.pending, changed = True, None, True
+            elif step.pending and may_clear:
+                step.pending, changed = None, True
+        top = self._top()
+        level = top.limit.level if top else Level.NONE
+        if level > self.alarm.condition or (level < self.alarm.condition and may_clear):
+            step = top or self._steps[0]
+            self._report(level, self._cause(step, bool(top), ts, value, worseness, quality, note))
+        elif changed:
+            self._save()
+
+    def interrupt(self) -> None:
+        """The signal has gone blind, so the time that it has been low counts for nothing."""
+        for step in self._steps:
+            step.clear_since = None
+
+    def remember(self, ts: int, value: float) -> None:
+        """Refill the trend from the journal, after a restart."""
+        if self.rise:
+            self.rise.add(ts, self._sign * value)
+
+    def calm_band(self) -> tuple[float, float]:
+        """Values strictly between these change nothing, and need not be judged."""
+        lowest, highest, top = -math.inf, math.inf, Level.NONE
+        for step in self._steps:
+            if step.pending or step.clear_since is not None:
+                return 0, 0
+            if step.reached:
+                lowest, top = max(lowest, step.clear_at), step.limit.level
+            elif step.raise_at < highest:
+                highest = step.raise_at
+        if self.rise or top != self.alarm.condition:
+            return 0, 0
+        return (lowest, highest) if self._sign > 0 else (-highest, -lowest)
+
+    def _top(self) -> _Step | None:
+        for step in reversed(self._steps):
+            if step.reached:
+                return step
+        return None
+
+    @staticmethod
+    def _has_lasted(step: _Step, ts: int) -> bool:
+        """By the readings' own times, since a backlog arrives faster than it was measured."""
+        return step.pending is not None and ts - step.pending.since_ts >= step.on_ms
+
+    def _delay(self, step: _Step, cause: Cause, already_ms: int = 0) -> None:
+        if step.pending:
+            step.pending.cause = cause
+            return
+        step.pending = _OnDelay(self._timeline.wall - already_ms, cause)
+        due = self._timeline.now + step.on_ms - already_ms
+        self._timeline.at(due, partial(self._delay_over, step, step.pending))
+        self._save()
+
+    def _delay_over(self, step: _Step, delay: _OnDelay) -> None:
+        if step.pending is delay:
+            step.reached, step.pending = True, None
+            self._report(max(step.limit.level, self.alarm.condition), delay.cause)
+
+    def _report(self, level: Level, cause: Cause) -> None:
+        self._board.set_level(self.alarm, level, cause, self._save())
+
+    def _save(self) -> Level:
+        """Copy the levels' state into the alarm, and return the highest that latches."""
+        alarm, held = self.alarm, Level.NONE
+        alarm.reached = alarm.pending = ()
+        for step in self._steps:
+            if step.reached:
+                alarm.reached += (step.limit.level,)
+                if step.limit.latch:
+                    held = step.limit.level
+            elif step.pending:
+                alarm.pending += ((step.limit.level, step.pending.since_wall, step.pending.cause),)
+        if held > alarm.held and alarm.condition >= held:
+            alarm.held = held
+        self._board.changed[alarm.id] = alarm
+        return held
+
+    def _resume(self) -> None:
+        """Take up the stored state. The site file may have changed, yet nothing clears here."""
+        alarm, pending = self.alarm, self.alarm.pending
+        renamed = all(step.limit.level != alarm.condition for step in self._steps)
+        for step in self._steps:
+            level = step.limit.level
+            step.reached = level in alarm.reached or (renamed and level < alarm.condition)
+        for level, since_wall, cause in pending:
+            for step in self._steps:
+                if step.limit.level == level and not step.reached:
+                    self._delay(step, cause, max(0, self._timeline.wall - since_wall))
+
+    def _cause(
+        self,
+        step: _Step,
+        reached: bool,
+        ts: int,
+        value: float,
+        worseness: float,
+        quality: int,
+        note: str,
+    ) -> Cause:
+        limit = step.limit
+        message = limit_message(self._signal, limit, reached, value, worseness, quality, note)
+        action = limit.action if reached else None
+        return Cause(message, ts, value, limit.value, quality, limit.clause, action)

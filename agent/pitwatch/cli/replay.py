@@ -1,0 +1,79 @@
+"""`pitwatch replay`: what the agent would have raised on a log."""
+
+import argparse
+import sys
+from itertools import chain
+from pathlib import Path
+
+from pitwatch.alarms.events import encode_event
+from pitwatch.cli.file_options import add_file_options
+from pitwatch.cli.site_logs import site_log_readings
+from pitwatch.cli.terminal import clock_time, show_event, show_table, warn
+from pitwatch.inputs.cells import listed
+from pitwatch.models.loading import load_bundles
+from pitwatch.replay.player import Player
+from pitwatch.replay.summary import AlarmTally
+from pitwatch.site.load import load_site
+from pitwatch.timeline import spoken
+
+_EVENTS_SHOWN = 200
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("site", type=Path, metavar="SITE", help="the site file")
+    parser.add_argument("logs", type=Path, nargs="+", metavar="LOG", help="CSV or Excel logs")
+    parser.add_argument("--json", action="store_true", help="print every event, one a line")
+    add_file_options(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    site = load_site(arguments.site)
+    bundles = load_bundles(site.bundle_folders)
+    tallies: dict[str, AlarmTally] = {}
+    events = 0
+    with site_log_readings(site, arguments, "Replaying") as chunks:
+        first = next(chunks)
+        player = Player(site, bundles, first[0][0])
+        for events, event in enumerate(player.play_all(chain([first], chunks)), 1):
+            if arguments.json:
+                sys.stdout.write(encode_event(event).decode() + "\n")
+                continue
+            if events <= _EVENTS_SHOWN:
+                show_event(event)
+            if event.alarm:
+                tallies.setdefault(event.alarm, AlarmTally(event.time)).note(event)
+    if unheard := player.unheard():
+        warn(f"The log has no readings of: {listed(unheard, 20)}")
+    if not arguments.json:
+        if events > _EVENTS_SHOWN:
+            print(f"… and {events - _EVENTS_SHOWN:,} more events; --json prints them all")
+        _summarise(player, tallies)
+    return 0
+
+
+def _summarise(player: Player, tallies: dict[str, AlarmTally]) -> None:
+    end, local_time = player.engine.timeline.now, player.engine.board.local_time
+    if tallies:
+        print()
+        show_table(
+            ("Alarm", "Worst", "Raised", "Cleared", "Time in alarm", "First", "At the end"),
+            (
+                (
+                    alarm,
+                    tally.worst.word,
+                    tally.raised,
+                    tally.cleared,
+                    spoken(tally.active_ms(end)),
+                    clock_time(tally.first),
+                    "clear" if tally.active_since is None else "active",
+                )
+                for alarm, tally in sorted(tallies.items(), key=lambda item: -item[1].worst)
+            ),
+        )
+        print()
+    raised = sum(tally.raised for tally in tallies.values())
+    cleared = sum(tally.cleared for tally in tallies.values())
+    print(
+        f"{player.readings:,} readings from {clock_time(local_time(player.start))} to "
+        f"{clock_time(local_time(end))}: {raised:,} raised, {cleared:,} cleared"
+    )

@@ -1,0 +1,33 @@
+"""`pitwatch run`: the agent."""
+
+import argparse
+import logging
+import signal
+from pathlib import Path
+
+from pitwatch.cli.site_checks import note_credential_mistakes
+from pitwatch.service.loop import Agent
+from pitwatch.site.load import draft_site
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("site", type=Path, metavar="SITE", help="the site file")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    document, site = draft_site(arguments.site)
+    note_credential_mistakes(document, site)
+    document.raise_mistakes()
+    del document
+    agent = Agent(site)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: agent.stop())
+    logging.info(
+        "Watching site %s: %d sensors, %d models", site.id, len(site.sensors), len(site.models)
+    )
+    for model in site.models:
+        if model.problem:
+            logging.warning("Model %s will not run: %s", model.output.id, model.problem)
+    agent.run()
+    return 0

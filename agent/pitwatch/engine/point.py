@@ -1,0 +1,105 @@
+"""A signal as the engine holds it: its latest reading, its limits and who listens to it."""
+
+import math
+from array import array
+from collections.abc import Callable
+from itertools import groupby
+from typing import TYPE_CHECKING
+
+from pitwatch.alarms.board import Board
+from pitwatch.alarms.limits import LimitWatch, tolerance
+from pitwatch.inputs.readings import NO_VALUE, OVER_RANGE, UNAVAILABLE
+from pitwatch.site.description import Sensor, Signal
+from pitwatch.timeline import Timeline, milliseconds
+
+if TYPE_CHECKING:
+    from pitwatch.engine.freshness import Drift
+
+Listener = Callable[[int, float, int], None]
+"""Is given each reading's time, value and quality."""
+
+
+class Point:
+    __slots__ = ("listeners", "number", "quality", "signal", "ts", "value", "watches")
+
+    def __init__(self, number: int, signal: Signal, board: Board, timeline: Timeline) -> None:
+        self.number, self.signal = number, signal
+        self.ts, self.value, self.quality = -1, math.nan, UNAVAILABLE
+        self.listeners: tuple[Listener, ...] = ()
+        self.watches = tuple(
+            LimitWatch(signal, list(limits), board, timeline)
+            for _, limits in groupby(signal.limits, key=lambda limit: limit.direction)
+        )
+
+    def judge(self, ts: int, value: float, quality: int, measured_at: int, note: str = "") -> None:
+        if quality & NO_VALUE and not quality & OVER_RANGE:
+            for watch in self.watches:
+                watch.interrupt()
+        else:
+            for watch in self.watches:
+                watch.judge(ts, value, quality, measured_at, note)
+        for listener in self.listeners:
+            listener(ts, value, quality)
+
+
+class SensorPoint(Point):
+    """`ts` is the time of the last accepted reading; the other times are on the timeline."""
+
+    __slots__ = (
+        "calibrating_until",
+        "calm_high",
+        "calm_low",
+        "drift",
+        "heard",
+        "highest",
+        "lowest",
+        "offset",
+        "own_clock",
+        "retained",
+        "sensor",
+        "silent",
+        "stale_ms",
+        "times",
+        "troubled",
+        "values",
+    )
+
+    def __init__(self, number: int, sensor: Sensor, board: Board, timeline: Timeline) -> None:
+        super().__init__(number, sensor, board, timeline)
+        self.sensor = sensor
+        self.stale_ms = milliseconds(sensor.stale_after_s)
+        self.lowest = sensor.lowest - tolerance(sensor.lowest)
+        self.highest = sensor.highest + tolerance(sensor.highest)
+        self.heard = timeline.now
+        self.silent = False
+        self.troubled = False
+        """A fault stands, or may: each reading must be looked at closely."""
+        self.calibrating_until = 0
+        self.offset = 0
+        """Where its clock stands against the timeline."""
+        self.own_clock = False
+        """Its clock disagrees with the gateway's, and `offset` was learnt from its readings."""
+        self.drift: Drift | None = None
+        self.times, self.values = array("q"), array("d")
+        """Recent good readings, in time order, by which their copies are known."""
+        self.retained: tuple[int, float] | None = None
+        self.calm_low = self.calm_high = 0.0
+
+    def narrow_calm_band(self) -> None:
+        """Set the band in which a fresh reading needs nothing but recording."""
+        if self.troubled or self.quality or self.drift or self.calibrating_until:
+            self.calm_low = self.calm_high = 0.0
+            return
+        low, high = self.lowest, self.highest
+        for watch in self.watches:
+            watch_low, watch_high = watch.calm_band()
+            if watch_low > low:
+                low = watch_low
+            if watch_high < high:
+                high = watch_high
+        for sentinel in self.sensor.sentinels:
+            if sentinel < self.value:
+                low = max(low, sentinel + tolerance(sentinel))
+            else:
+                high = min(high, sentinel - tolerance(sentinel))
+        self.calm_low, self.calm_high = low, high

@@ -1,0 +1,161 @@
+"""The health of the sensors of one source: silent, invalid, out of range, or off the clock."""
+
+import math
+from functools import partial
+
+from pitwatch.alarms.board import Board
+from pitwatch.alarms.crowd import CROWD_SIZE, Crowd
+from pitwatch.alarms.events import Cause
+from pitwatch.engine.faults import Faults
+from pitwatch.engine.point import SensorPoint
+from pitwatch.inputs import readings
+from pitwatch.site.description import Level
+from pitwatch.timeline import Timeline, spoken
+
+DEFAULT_SOURCE = "sensors"
+_OVERDUE_SHARE = 0.75
+
+
+class Source:
+    def __init__(
+        self, name: str, points: list[SensorPoint], board: Board, timeline: Timeline, faults: Faults
+    ) -> None:
+        self._name, self._timeline, self._faults = name, timeline, faults
+        self._points = {point.signal.id: point for point in points}
+        self._clock_causes: dict[str, Cause] = {}
+        crowd = partial(Crowd, board, timeline, kind="fault", population=self._points)
+        sensors = "sensors" if name == DEFAULT_SOURCE else f"sensors of {name}"
+        self._quiet = crowd(
+            f"{name}.silent",
+            level=Level.ALARM,
+            headline=f"{sensors} are silent",
+            alone=self._report_silent,
+        )
+        self._off_clock = crowd(
+            f"{name}.clocks",
+            level=Level.WARNING,
+            headline=f"{sensors} disagree with the gateway's clock",
+            alone=self._report_clock,
+        )
+        for id_, point in self._points.items():
+            point.troubled = (
+                id_ in self._quiet.members
+                or id_ in self._off_clock.members
+                or faults.is_active(point.signal, "fault")
+                or faults.is_active(point.signal, "clock")
+            )
+            self._watch_silence(point)
+
+    def blind(self) -> int:
+        return sum(
+            1
+            for id_, point in self._points.items()
+            if point.troubled
+            and (id_ in self._quiet.members or self._faults.is_active(point.signal, "fault"))
+        )
+
+    def heard(self, point: SensorPoint) -> None:
+        point.heard = self._timeline.now
+        if point.silent:
+            point.silent = False
+            self._watch_silence(point)
+
+    def bad_reading(self, point: SensorPoint, ts: int, value: float, quality: int) -> None:
+        self.report(point, Cause(_describe(point, value, quality), ts, value, quality=quality))
+        self._quiet.leave(point.signal.id)
+
+    def report(self, point: SensorPoint, cause: Cause) -> None:
+        point.troubled = True
+        self._faults.report(point.signal, "fault", cause)
+
+    def bad_clock(self, point: SensorPoint, ts: int, value: float, quality: int) -> None:
+        point.troubled = True
+        if quality & readings.BAD_TIME:
+            message = 'its "ts" is missing or is not a time in epoch milliseconds'
+        elif quality & readings.OFF_CLOCK or point.own_clock:
+            lead = ts - self._timeline.wall
+            side = "ahead of" if lead > 0 else "behind"
+            message = f"its readings are stamped {spoken(lead)} {side} the gateway's clock"
+        else:
+            message = "its clock has stepped back"
+        self._clock_causes[point.signal.id] = Cause(message, ts, value, quality=quality)
+        if self._faults.is_active(point.signal, "clock"):
+            self._report_clock(point.signal.id)
+        else:
+            self._off_clock.add(point.signal.id)
+
+    def good_reading(self, point: SensorPoint, ts: int, value: float) -> None:
+        signal = point.signal
+        self._quiet.leave(signal.id)
+        is_sound = self._faults.recover(signal, "fault", ts, value, "its readings are good again")
+        if point.own_clock:
+            return
+        self._off_clock.leave(signal.id)
+        is_punctual = self._faults.recover(signal, "clock", ts, value, "its clock is right again")
+        point.troubled = not (is_sound and is_punctual)
+
+    def _watch_silence(self, point: SensorPoint) -> None:
+        """One timer a period, and none a reading: it looks at `heard` only when it falls due."""
+        self._timeline.at(point.heard + point.stale_ms + 1, partial(self._check_silence, point))
+
+    def _check_silence(self, point: SensorPoint) -> None:
+        if self._timeline.now - point.heard <= point.stale_ms:
+            self._watch_silence(point)
+            return
+        point.silent = point.troubled = True
+        point.quality = readings.UNAVAILABLE
+        point.narrow_calm_band()
+        self._announce_silence(point)
+        point.judge(self._timeline.wall, math.nan, readings.UNAVAILABLE, self._timeline.now)
+
+    def _announce_silence(self, point: SensorPoint) -> None:
+        id_, quiet = point.signal.id, self._quiet
+        if id_ in quiet.members:
+            return
+        if self._faults.is_active(point.signal, "fault"):
+            self._report_silent(id_)
+        elif quiet.members and point.heard <= quiet.announced_at:
+            quiet.join(id_)
+        elif overdue := self._overdue_together():
+            for other in overdue:
+                other.troubled = True
+                other.narrow_calm_band()
+            quiet.announce(other.signal.id for other in overdue)
+        else:
+            self._report_silent(id_)
+
+    def _overdue_together(self) -> list[SensorPoint]:
+        """Sensors fall due one by one, so look ahead to those that are nearly due."""
+        now = self._timeline.now
+        overdue = [
+            point
+            for id_, point in self._points.items()
+            if now - point.heard >= _OVERDUE_SHARE * point.stale_ms
+            and id_ not in self._quiet.members
+            and not self._faults.is_active(point.signal, "fault")
+        ]
+        is_whole_source = self._name != DEFAULT_SOURCE and 1 < len(overdue) == len(self._points)
+        return overdue if is_whole_source or len(overdue) >= CROWD_SIZE else []
+
+    def _report_silent(self, signal_id: str) -> None:
+        point = self._points[signal_id]
+        cause = Cause(f"silent: no fresh reading for over {spoken(point.stale_ms)}")
+        self._faults.report(point.signal, "fault", cause, is_news=True)
+
+    def _report_clock(self, signal_id: str) -> None:
+        cause = self._clock_causes.pop(signal_id, None) or Cause("its clock is wrong")
+        self._faults.report(self._points[signal_id].signal, "clock", cause)
+
+
+def _describe(point: SensorPoint, value: float, quality: int) -> str:
+    sensor = point.sensor
+    if quality & readings.OVER_RANGE:
+        return "it reads above its range"
+    if quality & readings.FAULT:
+        return "it reports a fault"
+    if quality & readings.INVALID:
+        return "it sent something that is not a number"
+    if quality & readings.OUT_OF_RANGE:
+        span = f"{sensor.lowest:g} to {sensor.highest:g} {sensor.unit}"
+        return f"it sent {value:g}, which is outside its range of {span}"
+    return "it sent its value as text, or with an unknown status, so it cannot clear an alarm"

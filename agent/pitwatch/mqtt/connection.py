@@ -1,0 +1,192 @@
+"""One connection to a broker, driven by the agent's loop.
+
+Each connection has a paho client of its own, so nothing queued or acknowledged on an old one can
+leak into the next. paho does the handshake, TLS, subscription and keepalive. This module alone
+uses its private `_sock_recv` and `_packet_queue`, which is why its minor version is pinned.
+"""
+
+import socket
+import ssl
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from paho.mqtt.client import PUBACK, Client, MQTTv5, MQTTv311
+from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.packettypes import PacketTypes
+from paho.mqtt.properties import Properties
+from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
+
+from pitwatch.mqtt.credentials import apply_credentials
+from pitwatch.mqtt.wire import Framer, Message, ProtocolError, encode_pubacks, encode_publish
+from pitwatch.site.description import Broker
+
+READ_BYTES = 1 << 16
+_SESSION_EXPIRY_S = 7 * 86400
+_CONNECT_TIMEOUT_S = 3
+_WINDOW = 1000
+_WINDOW_MQTT311 = 100
+_FIRST_PACKET_ID = 16  # paho numbers its SUBSCRIBE from 1
+
+
+class _Paho(Client):
+    inbox = b""
+
+    def _sock_recv(self, bufsize: int) -> bytes:
+        if not self.inbox:
+            raise BlockingIOError
+        data, self.inbox = self.inbox[:bufsize], self.inbox[bufsize:]
+        return data
+
+    def send(self, packets: bytes) -> None:
+        """Queued as a PUBACK, for which paho does nothing but write the bytes."""
+        self._packet_queue(PUBACK, packets, 0, 1)
+
+
+class Connection:
+    def __init__(
+        self, broker: Broker, filters: Mapping[str, bool], will: tuple[str, bytes]
+    ) -> None:
+        """Blocks, so it is not for the loop's thread.
+
+        `filters` says, for each, whether a live message must show that its sender retained it.
+        """
+        self.is_accepted = self.is_subscribed = self.has_more = False
+        self.refused_filters: list[str] = []
+        self.window = _WINDOW if broker.mqtt5 else _WINDOW_MQTT311
+        self.framer = Framer(broker.mqtt5)
+        self._filters, self._mqtt5, self._tls = filters, broker.mqtt5, broker.tls
+        self._problem: str | None = None
+        self._packet_id = _FIRST_PACKET_ID
+        self._output: list[bytes] = []
+        self._paho = paho = _Paho(
+            CallbackAPIVersion.VERSION2,
+            broker.client_id,
+            clean_session=None if broker.mqtt5 else False,
+            protocol=MQTTv5 if broker.mqtt5 else MQTTv311,
+            reconnect_on_failure=False,
+        )
+        paho.on_connect, paho.on_subscribe = self._on_connack, self._on_suback
+        paho.on_disconnect = self._on_disconnect
+        paho.connect_timeout = _CONNECT_TIMEOUT_S
+        apply_credentials(paho, broker)
+        paho.will_set(*will, qos=1, retain=True)
+        session: dict[str, Any] = {}
+        if broker.mqtt5:
+            properties = Properties(PacketTypes.CONNECT)
+            properties.SessionExpiryInterval = _SESSION_EXPIRY_S
+            # Readings are acknowledged late, after their commit; a small window would lose bursts.
+            properties.ReceiveMaximum = 65535
+            session = {"clean_start": False, "properties": properties}
+        paho.connect(broker.host, broker.port, broker.keepalive_s, **session)
+        opened = paho.socket()
+        if not isinstance(opened, socket.socket):
+            raise ConnectionError("the broker closed the connection")
+        opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket = opened
+
+    @property
+    def problem(self) -> str | None:
+        """Why the connection is over, once it is."""
+        if self._problem is None and self._paho.socket() is None:
+            self._problem = "the connection was lost"
+        return self._problem
+
+    @property
+    def is_congested(self) -> bool:
+        return self._paho.want_write()
+
+    def receive(self, deliver: Callable[[list[Message], bool], None]) -> None:
+        """`deliver` is also told whether the messages had been waiting at the broker."""
+        data = self._read()
+        try:
+            while True:
+                messages, other = self.framer.feed(data)
+                if messages:
+                    deliver(messages, not self.is_subscribed)
+                if not other:
+                    return
+                self._paho.inbox, data = other, b""
+                self._paho.loop_read()
+        except ProtocolError as error:
+            self._problem = f"the broker does not speak MQTT properly: {error}"
+
+    def take_packet_ids(self) -> list[bytes]:
+        packet_ids, self.framer.packet_ids = self.framer.packet_ids, []
+        return packet_ids
+
+    def acknowledge(self, packet_ids: list[bytes]) -> None:
+        self._output.append(encode_pubacks(packet_ids))
+
+    def publish(self, topic: bytes, payload: bytes, retain: bool = False) -> int:
+        """QoS 1. The broker's answer will carry the packet id that this returns."""
+        self._packet_id = self._packet_id + 1 if self._packet_id < 65535 else _FIRST_PACKET_ID
+        self._output.append(encode_publish(topic, payload, self._packet_id, retain, self._mqtt5))
+        return self._packet_id
+
+    def publish_once(self, topic: bytes, payload: bytes) -> None:
+        self._output.append(encode_publish(topic, payload, 0, False, self._mqtt5))
+
+    def flush(self) -> None:
+        if self._output:
+            self._paho.send(b"".join(self._output))
+            self._output.clear()
+
+    def resume_writing(self) -> None:
+        self._paho.loop_write()
+
+    def keep_alive(self) -> None:
+        self._paho.loop_misc()
+
+    def disconnect(self) -> None:
+        """A farewell, so that the broker does not publish the will."""
+        self._paho.disconnect()
+
+    def close(self) -> None:
+        self.socket.close()
+
+    def _read(self) -> bytes:
+        data = b""
+        try:
+            data = more = self.socket.recv(READ_BYTES)
+            while self._tls and more and len(data) < READ_BYTES:  # TLS gives one record a call
+                more = self.socket.recv(READ_BYTES)
+                data += more
+            if not more:
+                self._problem = self._problem or "the broker closed the connection"
+        except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            pass
+        except OSError as error:
+            self._problem = self._problem or str(error)
+        self.has_more = len(data) >= READ_BYTES
+        return data
+
+    def _on_connack(
+        self, paho: Client, _: Any, flags: Any, reason: ReasonCode, properties: Properties | None
+    ) -> None:
+        if reason.is_failure:
+            self._problem = f"the broker refused the connection: {reason}"
+            return
+        self.is_accepted = True
+        self.window = min(self.window, getattr(properties, "ReceiveMaximum", _WINDOW))
+        # Always, since a broker that has lost its state has lost the subscriptions too.
+        if self._mqtt5:
+            paho.subscribe(
+                [
+                    (topic, SubscribeOptions(qos=1, retainAsPublished=as_published))
+                    for topic, as_published in self._filters.items()
+                ]
+            )
+        else:
+            paho.subscribe([(topic, 1) for topic in self._filters])
+
+    def _on_suback(
+        self, paho: Client, _: Any, mid: int, reasons: list[ReasonCode], __: Any
+    ) -> None:
+        self.is_subscribed = True
+        answers = zip(self._filters, reasons, strict=False)
+        self.refused_filters = [topic for topic, reason in answers if reason.is_failure]
+
+    def _on_disconnect(self, paho: Client, _: Any, flags: Any, reason: ReasonCode, __: Any) -> None:
+        if reason.is_failure and str(reason) != "Unspecified error":
+            self._problem = self._problem or f"the connection ended: {reason}"

@@ -1,0 +1,178 @@
+"""The loop: read what is there, evaluate, commit once, publish, acknowledge."""
+
+import gc
+import select
+import socket
+import time
+from contextlib import suppress
+
+from pitwatch.alarms.events import encode_event
+from pitwatch.engine.core import Engine
+from pitwatch.models.loading import load_bundles
+from pitwatch.mqtt.link import Link
+from pitwatch.mqtt.outbox import Outbox, Retained
+from pitwatch.mqtt.topics import Topics
+from pitwatch.service.committer import Committer
+from pitwatch.service.health import HEARTBEAT_MS, Health, offline_status
+from pitwatch.service.receiver import Receiver
+from pitwatch.service.signals import publish_signals
+from pitwatch.site.description import Level, Site
+from pitwatch.store.store import Store
+
+_CHORES_MS = 200
+_FAREWELL_MS = 1_500
+# Waking costs far more than a message does, so under load the loop lets messages gather.
+_BUSY_MESSAGES_A_MS = 0.5
+_GATHER_S = 0.001
+
+
+def _wall_ms() -> int:
+    return time.time_ns() // 1_000_000
+
+
+class Agent:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self._topics = topics = Topics(site.id)
+        store = Store(site.data_dir, [broker.section for broker in site.brokers], _wall_ms())
+        bundles = load_bundles(site.bundle_folders)
+        self._steady_to_wall_ns = time.time_ns() - time.monotonic_ns()
+        self._retained: Retained = {
+            topics.status.encode(): b"",
+            **{
+                f"{topics.alarms}{alarm.id}".encode(): encode_event(alarm.last)
+                for alarm in sorted(store.memory.alarms, key=lambda alarm: -alarm.level)
+                if alarm.last
+            },
+        }
+        self._engine = engine = Engine(site, self._now(), bundles, store.memory)
+        self._announce_start(store)
+        self._wake_up, self._bell = socket.socketpair()
+        self._bell.setblocking(False)
+        will = topics.status, offline_status(site, "its connection was lost")
+        self._links = []
+        for broker in site.brokers:
+            filters = {topics.commands: True}
+            if broker.section == "broker":
+                filters[f"{topics.sensors}+"] = False
+            outbox = Outbox(topics, store.backlogs[broker.section], self._retained)
+            self._links.append(Link(broker, filters, will, outbox, self._wake))
+        self._receiver = Receiver(engine, topics)
+        self._committer = Committer(engine, store, self._links, topics, self._retained)
+        self._health = Health(site, engine, self._links, self._committer, self._receiver)
+        store.memory.blocks_before = store.memory.blocks_after = []
+        self._chores_at = self._heartbeat_at = self._messages_seen = 0
+        self._is_busy = self._stopping = self._may_gather = False
+
+    def stop(self) -> None:
+        """Safe in a signal handler."""
+        self._stopping = True
+        self._wake()
+
+    def run(self) -> None:
+        gc.freeze()  # what start-up built lives for ever, and would only lengthen every pause
+        while not self._stopping:
+            self._turn()
+        self._say_farewell()
+
+    def _turn(self) -> None:
+        engine, committer = self._engine, self._committer
+        readable = self._wait()
+        now = self._now()
+        engine.clock.observe(_wall_ms() - now)
+        engine.advance(now)
+        if now >= self._chores_at:
+            self._do_chores(now)
+        self._may_gather = self._is_busy
+        for link in self._links:
+            if (connection := link.connection) and connection.socket in readable:
+                connection.receive(self._receiver.deliver)
+                if connection.has_more:
+                    self._may_gather = False
+        if engine.estimates.waiting:
+            engine.settle()
+        committer.turn(now)
+        for link in self._links:
+            link.attend(now, committer.last_seq)
+        if computed := engine.outputs.computed:
+            publish_signals(computed, self._links, self._topics)
+            computed.clear()
+            for link in self._links:
+                link.attend(now, committer.last_seq)
+
+    def _wait(self) -> list[socket.socket]:
+        reading, writing = [self._wake_up], []
+        for link in self._links:
+            if connection := link.connection:
+                reading.append(connection.socket)
+                if connection.is_congested:
+                    writing.append(connection.socket)
+        timeline = self._engine.timeline
+        due = min(timeline.next_due, self._chores_at, self._committer.due_at or self._chores_at)
+        wait_s = max(due - timeline.now, 0) / 1000
+        if self._may_gather and wait_s and not writing:
+            time.sleep(_GATHER_S)
+        readable, writable, _ = select.select(reading, writing, (), wait_s)
+        if writable:
+            for link in self._links:
+                if link.connection and link.connection.socket in writable:
+                    link.connection.resume_writing()
+        if self._wake_up in readable:
+            self._wake_up.recv(4096)
+        return readable
+
+    def _do_chores(self, now: int) -> None:
+        messages, self._messages_seen = self._messages_seen, self._receiver.messages
+        self._is_busy = self._messages_seen - messages >= _BUSY_MESSAGES_A_MS * _CHORES_MS
+        self._chores_at = now + _CHORES_MS
+        for link in self._links:
+            if link.connection:
+                link.connection.keep_alive()
+        self._health.review(now)
+        if now >= self._heartbeat_at:
+            self._heartbeat_at = now + HEARTBEAT_MS
+            self._set_status(self._health.status(now))
+
+    def _set_status(self, status: bytes) -> None:
+        topic = self._topics.status.encode()
+        self._retained[topic] = status
+        for link in self._links:
+            link.outbox.restate([topic])
+
+    def _announce_start(self, store: Store) -> None:
+        board = self._engine.board
+        if store.numbering.has_skipped:
+            board.announce(
+                "seq_skipped",
+                "Event numbers skip ahead here: the last run ended in a power cut or a failure of "
+                "the store, and may have used numbers that were not stored",
+            )
+        if store.unreadable:
+            message = f"The store cannot be read ({store.unreadable}), so alarms start afresh"
+            board.notice("store.unreadable", Level.ALARM, message)
+        self._engine.clock.check_at_start()
+
+    def _say_farewell(self) -> None:
+        """Finish what is in hand. Whatever the time does not allow is sent at the next start."""
+        give_up_at = self._now() + _FAREWELL_MS
+        self._heartbeat_at = give_up_at + HEARTBEAT_MS
+        self._set_status(offline_status(self._site, "it was stopped"))
+        while (now := self._now()) < give_up_at:
+            is_stored = self._committer.flush(now)
+            for link in self._links:
+                link.attend(now, self._committer.last_seq)
+            if is_stored and all(link.outbox.is_idle for link in self._links if link.is_up):
+                break
+            self._chores_at = min(self._chores_at, now + 20)
+            self._turn()
+        for link in self._links:
+            if link.connection and link.outbox.is_idle:
+                link.connection.disconnect()
+        self._committer.close(self._now())
+
+    def _now(self) -> int:
+        return (time.monotonic_ns() + self._steady_to_wall_ns) // 1_000_000
+
+    def _wake(self) -> None:
+        with suppress(BlockingIOError):
+            self._bell.send(b"!")

@@ -1,0 +1,55 @@
+"""The [broker] and [uplink] sections."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from pitwatch.site.description import Broker, Site
+from pitwatch.site.entries import Place
+from pitwatch.site.schema import BrokerEntry
+
+_DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+def add_broker(site: Site, place: Place, entry: BrokerEntry) -> None:
+    try:
+        url = urlsplit(entry.url)
+        host, port = url.hostname, url.port or _DEFAULT_PORTS.get(url.scheme)
+    except ValueError:
+        host = port = None
+    if not host or not port or url.scheme not in _DEFAULT_PORTS or url.path.strip("/"):
+        place.wrong("url", 'write it as "mqtt://host:1883", or as "mqtts://host:8883" for TLS')
+        return
+    tls = url.scheme == "mqtts"
+    if url.username or url.password:
+        place.wrong("url", "keep passwords out of it; use username with password_env or _file")
+    if entry.password_env and entry.password_file:
+        place.wrong("password_file", "give either password_env or password_file")
+    if (entry.password_env or entry.password_file) and not entry.username:
+        place.wrong("username", "it is missing; a password needs a username")
+    if not tls and (entry.ca_file or entry.cert_file):
+        place.wrong("url", 'certificates are given, yet "mqtt://" is not encrypted; use "mqtts://"')
+    if entry.key_file and not entry.cert_file:
+        place.wrong("cert_file", "it is missing; add the certificate that key_file belongs to")
+    if any((host, port) == (other.host, other.port) for other in site.brokers):
+        place.wrong("url", "this is the same broker as [broker]; remove the [uplink] section")
+
+    def beside_site(name: str | None) -> Path | None:
+        return site.path.parent / name if name else None
+
+    site.brokers.append(
+        Broker(
+            section=place.section,
+            host=host,
+            port=port,
+            tls=tls,
+            mqtt5=entry.protocol == "5",
+            client_id=entry.client_id or f"pitwatch-{site.id}-{place.section}",
+            keepalive_s=entry.keepalive_s,
+            username=entry.username,
+            password_env=entry.password_env,
+            password_file=beside_site(entry.password_file),
+            ca_file=beside_site(entry.ca_file),
+            cert_file=beside_site(entry.cert_file),
+            key_file=beside_site(entry.key_file),
+        )
+    )

@@ -1,0 +1,161 @@
+"""A checked site file, with every limit and input already in its signal's unit."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from pathlib import Path
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from pitwatch.site.quantities import QUANTITIES, Quantity
+from pitwatch.units import Conversion
+
+Basis = Literal["measured", "derived", "estimated", "forecast"]
+Direction = Literal["high", "low", "rise", "fall"]
+
+
+class Level(IntEnum):
+    NONE = 0
+    WARNING = 1
+    ALARM = 2
+    CRITICAL = 3
+
+    @property
+    def word(self) -> str:
+        return _LEVEL_WORDS[self]
+
+
+_LEVEL_WORDS = tuple(level.name.lower() for level in Level)
+
+
+@dataclass(slots=True, kw_only=True)
+class Limit:
+    direction: Direction
+    level: Level
+    value: float
+    inclusive: bool = True
+    clear: float | None = None
+    """Without one, the level clears as soon as the limit is no longer reached."""
+    within_s: float = 0
+    on_delay_s: float = 0
+    off_delay_s: float = 0
+    latch: bool = False
+    action: str | None = None
+    clause: str | None = None
+    """The law that sets this limit, or the one that it tightens."""
+    tightened: bool = False
+
+    @property
+    def sign(self) -> int:
+        """Multiply by this, and greater is worse."""
+        return -1 if self.direction == "low" else 1
+
+    def condition(self, unit: str) -> str:
+        """Such as "at or above 1 %"."""
+        amount = f"{self.value:g} {unit}".rstrip()
+        if self.within_s:
+            return f"a {self.direction} of {amount} within {self.within_s:g} s"
+        side = "above" if self.direction == "high" else "below"
+        return f"{'at or ' if self.inclusive else ''}{side} {amount}"
+
+
+@dataclass(slots=True, kw_only=True)
+class Signal:
+    id: str
+    unit: str
+    basis: Basis = "derived"
+    name: str | None = None
+    quantity: Quantity = QUANTITIES["other"]
+    limits: Sequence[Limit] = ()
+    simulated: bool = False
+
+    @property
+    def title(self) -> str:
+        return f"{self.id} ({self.name})" if self.name else self.id
+
+    @property
+    def is_statutory_gas(self) -> bool:
+        return self.quantity.is_gas and any(limit.clause for limit in self.limits)
+
+
+@dataclass(slots=True, kw_only=True)
+class Sensor(Signal):
+    tag: str | None
+    source: str | None
+    location: str | None
+    stale_after_s: float
+    lowest: float
+    highest: float
+    sentinels: Sequence[float]
+    ambient: float
+    """The normal background, for limits that a regulation sets above it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """A signal, and how to express it in the unit that a formula or a model takes."""
+
+    signal: str
+    conversion: Conversion
+
+
+@dataclass(frozen=True, slots=True)
+class Formula:
+    """A signal that follows from the present values of others. None: it cannot be computed."""
+
+    output: Signal
+    inputs: Sequence[Input | float]
+    compute: Callable[[Sequence[float]], float | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    output: Signal
+    inputs: Sequence[Input | float]
+    folder: Path
+    every_s: float
+    problem: str | None = None
+    """Why it cannot run. The agent starts all the same, since measured alarms must go on."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Broker:
+    section: str
+    host: str
+    port: int
+    tls: bool
+    mqtt5: bool
+    client_id: str
+    keepalive_s: int
+    username: str | None
+    password_env: str | None
+    password_file: Path | None
+    ca_file: Path | None
+    cert_file: Path | None
+    key_file: Path | None
+
+    @property
+    def address(self) -> str:
+        return f"{self.host}:{self.port}"
+
+
+@dataclass(kw_only=True)
+class Site:
+    path: Path
+    id: str
+    zone: ZoneInfo
+    regulation: str
+    data_dir: Path
+    brokers: list[Broker] = field(default_factory=list)
+    """The sensors' broker, then the control room's if there is one."""
+    signals: dict[str, Signal] = field(default_factory=dict)
+    formulas: list[Formula] = field(default_factory=list)
+    models: list[Model] = field(default_factory=list)
+
+    @property
+    def sensors(self) -> list[Sensor]:
+        return [signal for signal in self.signals.values() if isinstance(signal, Sensor)]
+
+    @property
+    def bundle_folders(self) -> set[Path]:
+        return {model.folder for model in self.models if not model.problem}

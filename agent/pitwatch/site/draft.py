@@ -1,0 +1,46 @@
+"""A site while its sections are being read: the names in use, and references between signals."""
+
+from dataclasses import dataclass, field
+
+from pitwatch.errors import suggest
+from pitwatch.site.description import Input, Signal, Site
+from pitwatch.site.entries import Place
+from pitwatch.units import Conversion, UnitError, conversion
+
+
+@dataclass
+class Draft:
+    site: Site
+    rejected: set[str] = field(default_factory=set)
+    """Ids whose own entry was wrong. A reference to one is not reported as a second mistake."""
+    _owners: dict[str, str] = field(default_factory=dict)
+
+    def add(self, place: Place, signal: Signal) -> None:
+        if self.claim(place, "id", signal.id):
+            self.site.signals[signal.id] = signal
+
+    def claim(self, place: Place, key: str, name: str) -> bool:
+        """Log headers match in any letter case, so ids and tags must differ by more than that."""
+        if owner := self._owners.get(name.casefold()):
+            place.wrong(key, f'"{name}" is already used by {owner}; give each its own')
+            return False
+        self._owners[name.casefold()] = place.label
+        return True
+
+    def find(self, place: Place, key: str, signal_id: str) -> Signal | None:
+        signal = self.site.signals.get(signal_id)
+        if signal is None and signal_id not in self.rejected:
+            place.wrong(
+                key, f'there is no signal "{signal_id}"; {suggest(signal_id, self.site.signals)}'
+            )
+        return signal
+
+    def input(self, place: Place, key: str, signal_id: str, unit: str) -> Input:
+        """A signal as an input in `unit`. After a mistake the result is only a stand-in."""
+        convert = Conversion()
+        if signal := self.find(place, key, signal_id):
+            try:
+                convert = conversion(signal.unit, unit)
+            except UnitError:
+                place.wrong(key, f"{signal_id} is in {signal.unit}; name a signal in {unit}")
+        return Input(signal_id, convert)

@@ -1,0 +1,82 @@
+"""Statutory limits by location, from the data files in presets/. A site may only tighten them."""
+
+import tomllib
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pitwatch.errors import suggest
+from pitwatch.site.description import Limit, Sensor
+from pitwatch.site.entries import Place
+from pitwatch.site.limits import read_limit
+from pitwatch.site.schema import LimitEntry
+
+_PRESETS = Path(__file__).with_name("presets")
+REGULATIONS = ("cn-2025", "us-msha", "au-qld", "none")
+
+
+@cache
+def rules_of(regulation: str) -> list[dict[str, Any]]:
+    text = (_PRESETS / f"{regulation}.toml").read_text(encoding="utf-8")
+    rules: list[dict[str, Any]] = tomllib.loads(text)["rule"]
+    return rules
+
+
+def with_statutory_limits(
+    place: Place, regulation: str, quantity: str, sensor: Sensor
+) -> list[Limit]:
+    """The sensor's own limits, and those that its location brings."""
+    merged = {(limit.direction, limit.level): limit for limit in sensor.limits}
+    if regulation == "none":
+        if not merged:
+            place.wrong(
+                "location",
+                'under regulation = "none" a location brings no limits; '
+                "choose a regulation, or write the sensor's limits",
+            )
+        return list(merged.values())
+    rules = rules_of(regulation)
+    here = [rule for rule in rules if sensor.location in rule["locations"]]
+    if not here:
+        known = dict.fromkeys(location for rule in rules for location in rule["locations"])
+        remedy = suggest(sensor.location or "", known)
+        place.wrong("location", f'{regulation} has no location "{sensor.location}"; {remedy}')
+    for rule in here:
+        if rule["quantity"] != quantity:
+            continue
+        for table in rule["limits"]:
+            law = read_limit(place, LimitEntry(**table), sensor.unit)
+            assert law is not None  # the presets are tested
+            law.clause = rule["clause"]
+            if rule.get("above_ambient"):
+                law.value += sensor.ambient
+            own = merged.get((law.direction, law.level))
+            merged[law.direction, law.level] = _tighten(place, sensor, law, own) if own else law
+    return [merged[key] for key in sorted(merged)]
+
+
+def _tighten(place: Place, sensor: Sensor, law: Limit, own: Limit) -> Limit:
+    sign, unit = law.sign, sensor.unit
+    source = f"the {law.level.word} level in {law.clause}"
+    restore = law.value if law.clear is None else law.clear
+    if (sign * own.value, not own.inclusive) > (sign * law.value, not law.inclusive):
+        place.wrong(
+            "limits",
+            f"{own.condition(unit)} is looser than {source}, {law.condition(unit)}; "
+            "a site may only tighten it",
+        )
+    elif own.clear is not None and sign * own.clear > sign * restore:
+        place.wrong(
+            "limits",
+            f"clearing at {own.clear:g} {unit} is looser than {source}, "
+            f"which clears at {restore:g} {unit}; a site may only tighten it",
+        )
+    if own.on_delay_s and sensor.quantity.is_gas:
+        place.wrong("limits", f"{source} is a statutory gas alarm; remove on_delay_s")
+    clear = own.clear
+    if clear is None and sign * own.value > sign * restore:
+        clear = restore
+    return replace(
+        own, clear=clear, action=own.action or law.action, clause=law.clause, tightened=True
+    )

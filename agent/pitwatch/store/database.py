@@ -1,0 +1,175 @@
+"""The SQLite file: its layout, and one transaction for each batch of changes."""
+
+import hashlib
+import sqlite3
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import msgspec
+
+from pitwatch.alarms.alarm import Alarm
+from pitwatch.engine.memory import Catalogue, Memory, Orders
+from pitwatch.errors import UserError
+
+FORMAT_VERSION = 1
+DATABASE_FILE = "pitwatch.db"
+_APPLICATION_ID = 0x50495457  # "PITW"
+_WAL_LIMIT_BYTES = 16 << 20
+_BLOCKS_A_QUERY = 200
+
+# The journal has no index, and takes one row a commit: an index by sensor wears flash out.
+_LAYOUT = f"""
+BEGIN;
+CREATE TABLE catalogues (id INTEGER PRIMARY KEY, signals BLOB NOT NULL);
+CREATE TABLE journal (
+    id INTEGER PRIMARY KEY, received INTEGER NOT NULL, catalogue INTEGER NOT NULL,
+    records BLOB NOT NULL
+);
+CREATE TABLE checkpoint (
+    id INTEGER PRIMARY KEY CHECK (id = 1), block INTEGER NOT NULL, block_before INTEGER NOT NULL,
+    signals BLOB NOT NULL
+);
+CREATE TABLE events (seq INTEGER PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE alarms (id TEXT PRIMARY KEY, state BLOB NOT NULL);
+CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+PRAGMA application_id = {_APPLICATION_ID};
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+Encoded = tuple[int, bytes]
+"""An event's seq, and its JSON."""
+
+
+@dataclass(slots=True)
+class Batch:
+    blocks: list[tuple[int, bytes]] = field(default_factory=list)
+    """Journal records, under the wall time at which they were received."""
+    events: list[Encoded] = field(default_factory=list)
+    alarms: dict[str, bytes] = field(default_factory=dict)
+    facts: dict[str, int | bytes] = field(default_factory=dict)
+    checkpoint: bytes | None = None
+
+    def __bool__(self) -> bool:
+        return bool(self.blocks or self.events or self.alarms or self.facts or self.checkpoint)
+
+    def extend(self, later: "Batch") -> None:
+        self.blocks += later.blocks
+        self.events += later.events
+        self.alarms |= later.alarms
+        self.facts |= later.facts
+        self.checkpoint = later.checkpoint or self.checkpoint
+
+
+class Database:
+    def __init__(self, folder: Path, read_only: bool = False) -> None:
+        self.path = folder / DATABASE_FILE
+        uri = f"{self.path.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
+        # Opened on one thread and then used on the writer's, never on both at once.
+        self._sql = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+        self._catalogue_id = 0
+        try:
+            (version,) = self._sql.execute("PRAGMA user_version").fetchone()
+            if version > FORMAT_VERSION:
+                raise UserError(
+                    f"{self.path}: it has format {version}, from a newer pitwatch; this one reads "
+                    f"up to {FORMAT_VERSION}. Upgrade pitwatch, or choose another data_dir"
+                )
+            self.is_new = version == 0
+            if not read_only:
+                self._sql.execute("PRAGMA journal_mode = WAL")
+                self._sql.execute("PRAGMA synchronous = FULL")
+                self._sql.execute(f"PRAGMA journal_size_limit = {_WAL_LIMIT_BYTES}")
+                if self.is_new:
+                    self._sql.executescript(_LAYOUT)
+        except BaseException:
+            self._sql.close()
+            raise
+
+    def close(self) -> None:
+        self._sql.close()
+
+    def write(self, batch: Batch, catalogue: Catalogue) -> None:
+        sql, catalogue_id = self._sql, self._catalogue_id
+        with sql:
+            sql.execute("BEGIN IMMEDIATE")
+            if not catalogue_id:
+                signals = msgspec.json.encode(catalogue)
+                catalogue_id = int.from_bytes(hashlib.sha256(signals).digest()[:6])
+                sql.execute(
+                    "INSERT OR IGNORE INTO catalogues VALUES (?, ?)", (catalogue_id, signals)
+                )
+            for received, records in batch.blocks:
+                sql.execute(
+                    "INSERT INTO journal VALUES (NULL, ?, ?, ?)", (received, catalogue_id, records)
+                )
+            if batch.events:
+                # OR IGNORE: a commit that reported failure may have reached the disk after all.
+                sql.executemany(
+                    "INSERT OR IGNORE INTO events VALUES (?, CAST(? AS TEXT))", batch.events
+                )
+            if batch.alarms:
+                sql.executemany(
+                    "INSERT INTO alarms VALUES (?, ?) "
+                    "ON CONFLICT (id) DO UPDATE SET state = excluded.state",
+                    batch.alarms.items(),
+                )
+            if batch.facts:
+                sql.executemany("REPLACE INTO facts VALUES (?, ?)", batch.facts.items())
+            if batch.checkpoint:
+                sql.execute(
+                    "REPLACE INTO checkpoint VALUES (1, (SELECT ifnull(max(id), 0) FROM journal), "
+                    "ifnull((SELECT block FROM checkpoint), 0), ?)",
+                    (batch.checkpoint,),
+                )
+        self._catalogue_id = catalogue_id
+
+    def recall(self) -> Memory:
+        """Its cost does not grow with the length of the journal."""
+        memory = Memory(next_seq=self._one("SELECT ifnull(max(seq), 0) + 1 FROM events"))
+        decode_alarm = msgspec.json.Decoder(Alarm).decode
+        memory.alarms = [
+            decode_alarm(row[0]) for row in self._sql.execute("SELECT state FROM alarms")
+        ]
+        if isinstance(orders := self.fact("orders"), bytes):
+            memory.orders = msgspec.json.decode(orders, type=Orders)
+        block, block_before, memory.checkpoint = self._sql.execute(
+            "SELECT block, block_before, signals FROM checkpoint"
+        ).fetchone() or (0, 0, None)
+        for block_id, catalogue, records in self.blocks(after=block_before):
+            blocks = memory.blocks_after if block_id > block else memory.blocks_before
+            blocks.append((catalogue, records))
+        return memory
+
+    def fact(self, name: str) -> int | bytes | None:
+        row = self._sql.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
+        return row[0] if row else None
+
+    def events_after(self, seq: int, most: int) -> list[Encoded]:
+        return self._sql.execute(
+            "SELECT seq, CAST(body AS BLOB) FROM events WHERE seq > ? ORDER BY seq LIMIT ?",
+            (seq, most),
+        ).fetchall()
+
+    def count_events_after(self, seq: int) -> int:
+        return self._one("SELECT count(*) FROM events WHERE seq > ?", seq)
+
+    def blocks(self, after: int = 0) -> Iterator[tuple[int, Catalogue, bytes]]:
+        """In short queries, since a long one would keep the running agent's WAL growing."""
+        last = self._one("SELECT ifnull(max(id), 0) FROM journal")
+        catalogues = {
+            id_: msgspec.json.decode(signals, type=list[tuple[str, str]])
+            for id_, signals in self._sql.execute("SELECT id, signals FROM catalogues")
+        }
+        while rows := self._sql.execute(
+            "SELECT id, catalogue, records FROM journal WHERE id > ? AND id <= ? "
+            "ORDER BY id LIMIT ?",
+            (after, last, _BLOCKS_A_QUERY),
+        ).fetchall():
+            for block_id, catalogue_id, records in rows:
+                yield block_id, catalogues[catalogue_id], records
+            after = rows[-1][0]
+
+    def _one(self, query: str, *parameters: int) -> int:
+        return int(self._sql.execute(query, parameters).fetchone()[0])
