@@ -22,6 +22,12 @@ _SUMMARY = re.compile(
 )
 
 
+class StoredNumber(str):
+    """A workbook's number as text. Its point is a decimal point, whatever the locale shows."""
+
+    __slots__ = ()
+
+
 def plain(text: str) -> str:
     """Without padding, full-width forms, or the marks that keep a cell text in a spreadsheet."""
     text = unicodedata.normalize("NFKC", text).strip().lstrip("\ufeff'")

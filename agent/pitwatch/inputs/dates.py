@@ -12,9 +12,9 @@ EXCEL_DAY_OF_1970 = 25_569
 EXCEL_DAYS = range(32_874, 73_051)  # 1990 to 2099; a smaller number is likelier a running count
 _ORDERS = ("dmy", "mdy", "ymd")
 _NUMERIC = re.compile(r"(\d{1,4})([-/.年]) ?(\d\d?)(?:\2|月) ?(\d{1,4})[日.]?")
+_DAY = r"\d\d?(?:st|nd|rd|th)?"
 _WORDED = re.compile(
-    rf"(?:[a-z]{{3,9}},? +)?(?:\d\d?(?:st|nd|rd|th)?[-./ ]*{MONTH}|{MONTH}[-./ ]+\d\d?(?:st|nd|rd|th)?)"
-    r"[-.,/ ]+(?:\d{4}|\d\d)",
+    rf"(?:[a-z]{{3,9}},? +)?(?:{_DAY}[-./ ]*{MONTH}|{MONTH}[-./ ]+{_DAY})[-.,/ ]+(?:\d\d){{1,2}}",
     re.I,
 )
 
@@ -35,7 +35,7 @@ class DateReader:
         """Days since 1970, or None if this is no date."""
         if text not in self._known:
             found = self._date(text)
-            self._known[text] = found and (found - date(1970, 1, 1)).days
+            self._known[text] = (found - date(1970, 1, 1)).days if found else None
         return self._known[text]
 
     def _date(self, text: str) -> date | None:

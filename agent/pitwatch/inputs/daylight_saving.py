@@ -38,7 +38,7 @@ def second_pass(
     # A step back of under a minute is more likely a late reading than the change of the clocks.
     steps_back = np.flatnonzero(np.diff(times) < -_MINUTE_MS)
     if len(steps_back) == 1:
-        return np.arange(len(times)) > steps_back[0]
+        return np.arange(len(times)) > int(steps_back[0])
     _, firsts, counts = np.unique(sensors, return_index=True, return_counts=True)
     if (times == times[0]).all() and (counts == 2).all():  # an hourly log
         return ~np.isin(np.arange(len(times)), firsts)

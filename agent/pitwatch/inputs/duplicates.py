@@ -23,24 +23,31 @@ def without_duplicates(readings: Readings) -> Readings:
         label = readings["sensor"].astype(np.uint64) << np.uint64(32) | readings["status"]
         each = _mixed(_mixed(label) ^ np.ascontiguousarray(readings["value"]).view(np.uint64))
         content = np.add.reduceat(each, starts) + _mixed(time)
-    by_content = np.argsort(content, kind="stable")
-    opens_content = _opens(content[by_content])
-    if opens_content.all():
+    if _opens(np.sort(content)).all():
         return readings
+    # A stretch is a run of rows that have one time and follow each other in one file.
     rows = readings["row"][starts].astype(np.int64)
-    stretch = np.cumsum(opens_time | (np.diff(rows, prepend=-2) != 1))
-    first_alike = np.empty_like(by_content)
-    first_alike[by_content] = by_content[opens_content][np.cumsum(opens_content) - 1]
-    duplicate = stretch != stretch[first_alike]
+    stretch = np.cumsum(opens_time | (np.diff(rows, prepend=-2) != 1)).astype(np.uint64)
+    in_stretch = content + _mixed(~stretch)
 
-    # Otherwise a row stays if it changes what any of its sensors last read at this time.
     row_of = np.cumsum(opens_row) - 1
-    live = np.flatnonzero(~duplicate[row_of])
-    by_sensor = live[np.argsort(readings["sensor"][live], kind="stable")]
-    changes = _opens(readings["sensor"][by_sensor]) | _opens(content[row_of[by_sensor]])
+    by_sensor = np.argsort(readings["sensor"], kind="stable")
+    changes = _opens(readings["sensor"][by_sensor]) | _opens(in_stretch[row_of[by_sensor]])
+    news = np.unique(row_of[by_sensor[changes]])
+
+    # Of overlapping exports, a row's second showing in one stretch copies only a second showing.
+    showing = content[news] + _mixed(_mixed(_times_seen_before(in_stretch[news])))
     keep = np.zeros(len(starts), bool)
-    keep[row_of[by_sensor[changes]]] = True
+    keep[news[_times_seen_before(showing) == 0]] = True
     return readings.compress(keep[row_of])
+
+
+def _times_seen_before(keys: NDArray[np.uint64]) -> NDArray[np.uint64]:
+    order = np.argsort(keys, kind="stable")
+    opens = _opens(keys[order])
+    counts = np.empty_like(keys)
+    counts[order] = np.arange(len(keys)) - np.flatnonzero(opens)[np.cumsum(opens) - 1]
+    return counts
 
 
 def _opens(values: NDArray[np.generic]) -> NDArray[np.bool_]:

@@ -12,9 +12,10 @@ from pitwatch.errors import UserError
 from pitwatch.inputs.cells import is_summary, kind_of, plain, quoted
 from pitwatch.inputs.daylight_saving import second_pass, utc_offsets
 from pitwatch.inputs.header_row import is_units_row
-from pitwatch.inputs.log_layouts import Found, Numbering, SensorNames, Source, layout_of, no_match
+from pitwatch.inputs.log_layouts import Found, Numbering, layout_of, no_match
 from pitwatch.inputs.numbers import NumberReader, converted
 from pitwatch.inputs.options import FileOptions
+from pitwatch.inputs.sensor_names import SensorNames, Source
 from pitwatch.inputs.sheets import Block, CellError, Sheet
 from pitwatch.inputs.spool import READING, Readings, Spool
 from pitwatch.inputs.time_columns import TimeColumns

@@ -1,6 +1,5 @@
 """Wide and long logs: which cells are readings, and of which sensors."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -9,10 +8,10 @@ from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import is_data, kind_of, listed, plain, quoted
-from pitwatch.inputs.columns import Column, normalised, split_unit, unit_from
+from pitwatch.inputs.columns import Column, split_unit, unit_from
 from pitwatch.inputs.options import FileOptions
+from pitwatch.inputs.sensor_names import LogSensor, SensorNames, Source
 from pitwatch.inputs.sheets import CellError, Sheet
-from pitwatch.units import standard_spelling
 
 MAX_DISTINCT_TEXTS = 100_000
 _SENSOR_NAMES = (
@@ -27,22 +26,6 @@ _VALUE_NAMES = (
 )
 _STATUS_NAMES = ("quality", "status", "state", "状态", "测点状态", "数据状态", "设备状态", "stan")
 _UNIT_NAMES = ("unit", "units", "uom", "单位", "jednostka", "einheit")
-
-
-class LogSensor(NamedTuple):
-    """An empty `unit` takes the values as they are written."""
-
-    id: str
-    tag: str | None
-    name: str | None
-    unit: str
-
-
-class Source(NamedTuple):
-    """A sensor, by its index, and the unit that the file gives its values in."""
-
-    sensor: int
-    unit: str | None
 
 
 class Found(NamedTuple):
@@ -73,41 +56,6 @@ class Numbering(dict[str, int]):
                 "in place of values; check --sensor-column and --value-column",
             )
         return numbers
-
-
-class SensorNames:
-    """Finds a sensor by its id, tag or name, in that order, as written or else in any case."""
-
-    def __init__(self, sensors: Sequence[LogSensor]) -> None:
-        self.sensors = sensors
-        self._tables: list[tuple[Callable[[str], str], dict[str, list[int]]]] = []
-        for spelt in (plain, normalised):
-            for field in ("id", "tag", "name"):
-                table = defaultdict(list)
-                for index, sensor in enumerate(sensors):
-                    if name := spelt(getattr(sensor, field) or ""):
-                        table[name].append(index)
-                self._tables.append((spelt, dict(table)))
-
-    def called(self, name: str) -> list[int]:
-        return next(filter(None, (table.get(spelt(name)) for spelt, table in self._tables)), [])
-
-    def source(self, header: str, sheet: Sheet) -> Source | None:
-        """From "T1", "t1 [%]" or "15101 face (T1)"."""
-        found, unit = self.called(header), None
-        if not found:
-            name, unit = split_unit(header)
-            found = self.called(name)
-            in_brackets = self.called(unit) if unit and not standard_spelling(unit) else []
-            if both := [index for index in in_brackets if index in found]:
-                found, unit = both, None
-        if len(found) > 1:
-            raise UserError(
-                f"{sheet.path}: {quoted(header)} could be any of the sensors "
-                f"{listed([self.sensors[index].id for index in found])}; "
-                "use the sensor's id in the log"
-            )
-        return Source(found[0], unit) if found else None
 
 
 class WideLayout:
@@ -187,7 +135,7 @@ def layout_of(
     sheet: Sheet, time_columns: list[Column], names: SensorNames, options: FileOptions
 ) -> WideLayout | LongLayout:
     columns = [column for column in sheet.columns if column not in time_columns]
-    if pair := long_columns(sheet, columns, names, options):
+    if pair := _long_columns(sheet, columns, names, options):
         return LongLayout(sheet, names, *pair)
     sources = {c: source for c in columns if (source := _wide_source(sheet, c, names))}
     value = sheet.find(*_VALUE_NAMES)
@@ -206,7 +154,33 @@ def layout_of(
     return WideLayout(sheet, sources, [column for column in columns if column not in sources])
 
 
-def long_columns(
+def named_in(sheet: Sheet, time_columns: list[Column], options: FileOptions) -> list[LogSensor]:
+    """Every id of a long log, or every column of a wide one that does not hold words."""
+    columns = [column for column in sheet.columns if column not in time_columns]
+    pair = _long_columns(sheet, columns, SensorNames([]), options)
+    if pair is None:
+        return [
+            LogSensor(split_unit(column.header)[0], column.header, None, column.unit or "")
+            for column in columns
+            if column.header and not _holds_words(sheet, column)
+        ]
+    sensor, value = pair
+    unit = sheet.find(*_UNIT_NAMES)
+    units: dict[str, str] = {}
+    for block in sheet.blocks():
+        for row in block.cells:
+            name = row[sensor.position]
+            if name not in units and name.strip() and is_data(row[time_columns[0].position]):
+                units[name] = (unit and unit_from(row[unit.position])) or value.unit or ""
+    return [LogSensor(plain(name), None, None, unit) for name, unit in units.items()]
+
+
+def _holds_words(sheet: Sheet, column: Column) -> bool:
+    kinds = {kind_of(row[column.position]) for row in sheet.first_rows[:-1] or sheet.first_rows}
+    return "number" not in kinds and bool(kinds - {"empty", "no value"})
+
+
+def _long_columns(
     sheet: Sheet, columns: list[Column], names: SensorNames, options: FileOptions
 ) -> tuple[Column, Column] | None:
     """The columns of ids and of values, if this is a long log."""

@@ -9,13 +9,17 @@ import numpy as np
 
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import listed
+from pitwatch.inputs.columns import normalised
 from pitwatch.inputs.duplicates import without_duplicates
 from pitwatch.inputs.log_file import LogFile, Notes
-from pitwatch.inputs.log_layouts import LogSensor, Numbering, SensorNames
+from pitwatch.inputs.log_layouts import Numbering, named_in
 from pitwatch.inputs.options import FileOptions
+from pitwatch.inputs.sensor_names import LogSensor, SensorNames
+from pitwatch.inputs.sheets import Sheet
 from pitwatch.inputs.spool import Spool
+from pitwatch.inputs.time_columns import TimeColumns
 
-__all__ = ["LogSensor", "read_logs"]
+__all__ = ["LogSensor", "read_logs", "sensors_in"]
 
 _CHUNK = 8192
 _SHARE_FOR_CHECKING = 0.3  # of the progress shown; the rest is the caller's work on the readings
@@ -66,6 +70,20 @@ def read_logs(
                 yield list(zip(*columns, status_texts[chunk["status"]].tolist(), strict=True))
             taken += len(window)
             progress(1 - (1 - _SHARE_FOR_CHECKING) * (1 - taken / spool.count))
+
+
+def sensors_in(paths: Sequence[Path], options: FileOptions) -> list[LogSensor]:
+    """The sensors that the logs themselves name, for a command that has no site file.
+
+    Each has the unit that the logs first state for it, or else an empty one.
+    """
+    found: dict[str, LogSensor] = {}
+    for path in paths:
+        sheet = Sheet(path, options)
+        for sensor in named_in(sheet, TimeColumns(sheet, options.time_column).columns, options):
+            known = found.setdefault(normalised(sensor.id), sensor)
+            found[normalised(sensor.id)] = known._replace(unit=known.unit or sensor.unit)
+    return list(found.values())
 
 
 def _messages(unmatched: dict[str, None], notes: Notes) -> Iterator[str]:

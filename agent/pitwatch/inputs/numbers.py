@@ -8,9 +8,9 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from pitwatch.inputs.cells import plain, quoted
+from pitwatch.inputs.cells import StoredNumber, plain, quoted
 from pitwatch.inputs.sheets import CellError
-from pitwatch.units import Conversion, standard_spelling
+from pitwatch.units import standard_spelling
 
 _EITHER_WAY = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
 _SPELLINGS = {
@@ -39,43 +39,49 @@ class NumberReader:
 
     def read(self, cells: list[str]) -> tuple[NDArray[np.float64], dict[int, str]]:
         """The values, NaN where there is none, and the unit of each cell that carries one."""
-        joined = "\n".join(cells)
-        comma, point = "," in joined, "." in joined
-        marks = set()
-        if comma or point:
-            marks = {self._chosen} if self._chosen else self._marks_in_file
-        usual = not (comma and point) and "_" not in joined  # float() would take 1_0 for 10
-        if usual and comma and marks == {","} and joined.count("\n") == len(cells) - 1:
-            return self._read_usual(joined.replace(",", ".").split("\n"), cells, marks)
-        if usual and not comma and (not point or self._mark_for(".", marks) == "."):
-            return self._read_usual(cells, cells, marks)
-        return self._read_each(cells, marks)
+        values = np.empty(len(cells))
+        if self._separator is None:
+            odd = [at for at, cell in enumerate(cells) if not isinstance(cell, StoredNumber)]
+            units = {at: "%" for at, c in enumerate(cells) if c[-1:] == "%"}
+            values[:] = [float(c.rstrip("%")) if isinstance(c, StoredNumber) else 0 for c in cells]
+            for at in odd:
+                units.pop(at, None)
+        else:
+            odd, units = self._read_usual(cells, values), {}
+        if odd:
+            try:
+                values[odd], odd_units = self._read_each([cells[at] for at in odd])
+            except CellError as error:
+                raise CellError(odd[error.position], str(error)) from None
+            units |= {odd[at]: unit for at, unit in odd_units.items()}
+        return values, units
 
-    def _read_usual(
-        self, with_points: list[str], cells: list[str], marks: set[str]
-    ) -> tuple[NDArray[np.float64], dict[int, str]]:
+    def _read_usual(self, cells: list[str], into: NDArray[np.float64]) -> list[int]:
+        """Read what float() can be trusted with, and return the positions of the rest."""
+        joined = "\n".join(cells)
+        if "," in joined and "." not in joined and self._marks == {","}:
+            cells = [cell.replace(",", ".") for cell in cells]
+        elif "." in joined and ("," in joined or self._mark_for(".", self._marks) != "."):
+            return list(range(len(cells)))
+        if "_" in joined:  # float() would take 1_0 for 10
+            cells = [cell.replace("_", "?") for cell in cells]
         values: list[float] = []
         odd = []
-        remaining = map(float, with_points)
+        remaining = map(float, cells)
         while len(values) < len(cells):
             try:
                 values.extend(remaining)
             except ValueError:
                 odd.append(len(values))
                 values.append(math.nan)
-        result = np.array(values)
-        try:
-            result[odd], units = self._read_each([cells[at] for at in odd], marks)
-        except CellError as error:
-            raise CellError(odd[error.position], str(error)) from None
-        return result, {odd[at]: unit for at, unit in units.items()}
+        into[:] = values
+        return odd
 
-    def _read_each(
-        self, cells: list[str], marks: set[str]
-    ) -> tuple[NDArray[np.float64], dict[int, str]]:
+    def _read_each(self, cells: list[str]) -> tuple[NDArray[np.float64], dict[int, str]]:
         parts = {cell: _number_and_unit(cell) for cell in dict.fromkeys(cells)}
-        if not self._chosen:
-            marks = marks | self._marks_in(parts)
+        marks = set()
+        if any(_EITHER_WAY.fullmatch(text) for text, _ in parts.values()):
+            marks = self._marks if self._chosen else self._marks | self._marks_in(parts)
         values = {}
         for cell, (text, _) in parts.items():
             either = _EITHER_WAY.fullmatch(text)
@@ -94,23 +100,23 @@ class NumberReader:
 
     def _mark_for(self, written: str, marks: set[str]) -> str | None:
         """The decimal mark to read "1.234" or "1,234" with."""
-        if written == "." and self._separator is None:
-            return "."  # a workbook stores numbers, whatever mark it shows them with
         if len(marks) == 1:
             return next(iter(marks))
         # Semicolons come from the locales that put points between thousands.
         return "." if written == "." and not marks and self._separator != ";" else None
 
     @cached_property
-    def _marks_in_file(self) -> set[str]:
-        shown = (self._marks_in(dict.fromkeys(cells)) for cells in self._all_cells())
-        return next(filter(None, shown), set())
+    def _marks(self) -> set[str]:
+        """The decimal marks that the file shows, in the first block that shows any."""
+        if self._chosen:
+            return {self._chosen}
+        return next(filter(None, map(self._marks_in, self._all_cells())), set())
 
     def _marks_in(self, cells: Iterable[str]) -> set[str]:
         """The decimal marks shown by the cells that can be read in one way only."""
         marks = set()
-        for cell in cells:
-            if "," in cell or ("." in cell and self._separator and "." not in marks):
+        for cell in {cell for cell in cells if not isinstance(cell, StoredNumber)}:
+            if "," in cell or ("." in cell and "." not in marks):
                 text, _ = _number_and_unit(cell)
                 fitting = [mark for mark, form in _SPELLINGS.items() if form.fullmatch(text)]
                 if len(fitting) == 1:
@@ -126,7 +132,7 @@ def converted(
     offset: float | NDArray[np.float64],
 ) -> NDArray[np.float64]:
     """Rounded to 14 digits, so that 0.0024 % is 24 ppm and not 23.999999999999996."""
-    unchanged = (np.asarray(scale) == Conversion().scale) & (np.asarray(offset) == 0)
+    unchanged = (np.asarray(scale) == 1) & (np.asarray(offset) == 0)
     if unchanged.all():
         return values
     with np.errstate(all="ignore"):

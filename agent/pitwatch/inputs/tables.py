@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
-from pitwatch.inputs.cells import is_data, is_summary, kind_of, quoted
+from pitwatch.inputs.cells import is_data, is_summary, kind_of, plain, quoted
 from pitwatch.inputs.columns import Column
 from pitwatch.inputs.numbers import NumberReader, converted
 from pitwatch.inputs.options import FileOptions
@@ -79,13 +79,13 @@ class Table:
 
         An empty cell is NaN if `allow_empty`, and otherwise an error, as text always is.
         """
-        cells = self.cells(column)
+        cells: list[str] = self._cells[:, column.position].tolist()
         try:
             written, cell_units = self._numbers.read(cells)
         except CellError as error:
             raise UserError(f"{self.place(error.position, column)}: {error}") from None
         for row in np.flatnonzero(~np.isfinite(written)).tolist():
-            if cells[row]:
+            if cells[row].strip():
                 remedy = "correct it or leave the cell empty" if allow_empty else "correct it"
                 raise UserError(
                     f"{self.place(row, column)}: {quoted(cells[row])} is not a number; {remedy}"
@@ -148,13 +148,14 @@ def _without_repeated_headers(
 
 
 def _is_footer(sheet: Sheet, filled: list[tuple[int, str]]) -> bool:
-    """A row of totals, or a remark that starts where the other rows have figures."""
+    """A row of totals, or a remark that cannot be a row's name, such as "Printed by: Li"."""
     position, label = filled[0]
     if is_summary(label) or label.startswith("# "):
         return True
-    only_words = all(kind_of(cell) == "word" for _, cell in filled)
-    under_figures = any(is_data(row[position]) for row in sheet.first_rows)
-    return only_words and under_figures and len(filled) < len(sheet.columns) and position == 0
+    if len(filled) == len(sheet.columns) or any(kind_of(cell) != "word" for _, cell in filled):
+        return False
+    under_figures = position == 0 and any(is_data(row[0]) for row in sheet.first_rows)
+    return under_figures or ":" in plain(label) or not any(map(str.isalnum, label))
 
 
 def _in_unit(

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -12,10 +13,9 @@ from pitwatch.errors import UserError
 from pitwatch.inputs.cells import is_data
 from pitwatch.inputs.options import FileOptions
 
-# Left to choose from every encoding, the detector reads a short GBK file as Korean.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1250", "cp1251", "cp1252"]
 _SEPARATORS = "\t;|,"  # the comma comes last, because it may be a decimal mark
 _SAMPLE_BYTES = 1 << 16
+_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 FIRST_ROWS = 200
 CELLS_AT_ONCE = 50_000
@@ -37,6 +37,8 @@ class TextFile:
             stream.seek(0)
             start = stream.read(4 * _SAMPLE_BYTES).decode(self._encoding, "replace")
         start = start.lstrip("\ufeff")
+        if "\0" in start[:200]:
+            raise self._not_text("it is not")
         if re.match(r"\s*(<[!?a-z]|\{\s*\"|\[\s*[\[{])", start, re.I):
             raise UserError(
                 f"{path}: this is HTML, XML or JSON, not a table; "
@@ -92,11 +94,12 @@ class TextFile:
 
     def _detect_encoding(self, stream: BinaryIO) -> str:
         sample = _telling_bytes(stream)
-        if not sample:
-            return "utf-8"
+        candidates = _likely_encodings(sample)
+        if len(candidates) == 1:
+            return candidates[0]
         from charset_normalizer import from_bytes
 
-        best = from_bytes(sample, cp_isolation=_ENCODINGS, threshold=1).best()
+        best = from_bytes(sample, cp_isolation=candidates, threshold=1).best()
         if best is None:
             raise self._not_text("it is not")
         return best.encoding
@@ -108,15 +111,29 @@ class TextFile:
         )
 
 
+def _likely_encodings(sample: bytes) -> list[str]:
+    """Those that mines use. A log has too few words for the detector to choose from them all."""
+    if sample[:2] in _UTF16_MARKS or b"\n\0" in sample or b"\0\n" in sample:
+        return ["utf_16", "utf_16_le", "utf_16_be"]
+    with suppress(UnicodeDecodeError):
+        sample.decode("utf-8")
+        return ["utf-8"]
+    # "°C" and an accented letter are single bytes; Chinese and Russian words are runs of them.
+    runs = [len(run) for run in re.findall(rb"[\x80-\xff]+", sample)]
+    if 2 * runs.count(1) > len(runs):
+        return ["cp1252"] if re.search(rb"m[\xb2\xb3](?![a-z])", sample) else ["cp1250", "cp1252"]
+    return ["gb18030", "cp1251", *(["cp1250"] if max(runs) < 4 else [])]
+
+
 def _telling_bytes(stream: BinaryIO) -> bytes:
     """The part of a file that shows its encoding, which plain digits and letters do not."""
     start = stream.read(_SAMPLE_BYTES)
-    if b"\n\0" in start or b"\0\n" in start or start[:2] in (b"\xff\xfe", b"\xfe\xff"):
+    if b"\n\0" in start or b"\0\n" in start or start[:2] in _UTF16_MARKS:
         return start
     stream.seek(0)
     sample = b""
     while len(sample) < 4096 and (block := stream.read(_SAMPLE_BYTES)):
-        block += stream.readline(_SAMPLE_BYTES)
+        block += stream.readline(16 * _SAMPLE_BYTES)
         if not block.isascii():
             sample += b"".join(line for line in block.splitlines(True) if not line.isascii())
     return sample

@@ -1,15 +1,28 @@
 """The rows of one sheet of a workbook, as text."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile
 
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    MergedCellsNotSupported,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from pitwatch.errors import UserError
-from pitwatch.inputs.cells import is_data, listed, quoted
+from pitwatch.inputs.cells import StoredNumber, is_data, listed, quoted
 from pitwatch.inputs.options import FileOptions
+from pitwatch.inputs.percent_cells import percent_cells
 from pitwatch.inputs.text_files import CELLS_AT_ONCE, FIRST_ROWS, Rows
+
+MAX_BYTES = 100_000_000
 
 
 class Workbook:
@@ -17,29 +30,45 @@ class Workbook:
     separator = None
 
     def __init__(self, path: Path, options: FileOptions) -> None:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path}: a workbook may have {MAX_BYTES // 10**6} MB; save it as CSV")
         try:
             with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-                self._sheet = book.get_sheet_by_name(_sheet_name(path, book, options.sheet))
-        except CalamineError as error:
+                sheet = book.get_sheet_by_name(_sheet_name(path, book, options.sheet))
+            values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            for row, column in percent_cells(path, sheet.name):
+                with suppress(IndexError):  # a formatted cell beyond the last value
+                    if isinstance(share := values[row][column], float | int):
+                        values[row][column] = StoredNumber(f"{share * 100:.15g}%")
+        except (CalamineError, BadZipFile, ParseError, KeyError) as error:
             raise UserError(
                 f"{path}: cannot be read as a workbook ({error}); save it again as .xlsx or CSV"
             ) from None
+        self._cells = [list(map(_text, row)) for row in values]
+        with suppress(MergedCellsNotSupported):
+            # A time or an id is often merged down over the rows that share it.
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+                if left == right < (len(values[0]) if values else 0):
+                    for cells in self._cells[top + 1 : bottom + 1]:
+                        cells[left] = self._cells[top][left]
 
     def rows(self) -> Iterator[Rows]:
-        values = self._sheet.to_python(skip_empty_area=False, preserve_errors=True)
-        count = max(FIRST_ROWS, CELLS_AT_ONCE // max(1, self._sheet.width))
-        for start in range(0, len(values), count):
-            cells = [list(map(_text, row)) for row in values[start : start + count]]
-            end = start + len(cells)
-            yield Rows(range(start + 1, end + 1), cells, end / len(values))
+        total = len(self._cells)
+        count = max(16, CELLS_AT_ONCE // max([1, *map(len, self._cells[:1])]))
+        for start in range(0, total, count):
+            end = min(total, start + count)
+            yield Rows(range(start + 1, end + 1), self._cells[start:end], end / total)
 
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < 1e19 else repr(value)
+        whole = value.is_integer() and abs(value) < 1e19
+        return StoredNumber(int(value) if whole else value)
     if isinstance(value, datetime):
         return value.isoformat(" ")
-    return str(getattr(value, "value", value))
+    if isinstance(value, StoredNumber):
+        return value
+    return value.value if isinstance(value, CellError) else str(value)
 
 
 def _sheet_name(path: Path, book: CalamineWorkbook, wanted: str | None) -> str:

@@ -1,0 +1,62 @@
+"""Which sensor a log means by a column's header or a row's id."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from pitwatch.errors import UserError
+from pitwatch.inputs.cells import listed, plain, quoted
+from pitwatch.inputs.columns import normalised, split_unit
+from pitwatch.inputs.sheets import Sheet
+from pitwatch.units import standard_spelling
+
+
+class LogSensor(NamedTuple):
+    """An empty `unit` takes the values as they are written."""
+
+    id: str
+    tag: str | None
+    name: str | None
+    unit: str
+
+
+class Source(NamedTuple):
+    """A sensor, by its index, and the unit that the file gives its values in."""
+
+    sensor: int
+    unit: str | None
+
+
+class SensorNames:
+    """Finds a sensor by its id, tag or name, in that order, as written or else in any case."""
+
+    def __init__(self, sensors: Sequence[LogSensor]) -> None:
+        self.sensors = sensors
+        self._tables: list[tuple[Callable[[str], str], dict[str, list[int]]]] = []
+        for spelt in (plain, normalised):
+            for field in ("id", "tag", "name"):
+                table = defaultdict(list)
+                for index, sensor in enumerate(sensors):
+                    if name := spelt(getattr(sensor, field) or ""):
+                        table[name].append(index)
+                self._tables.append((spelt, dict(table)))
+
+    def called(self, name: str) -> list[int]:
+        return next(filter(None, (table.get(spelt(name)) for spelt, table in self._tables)), [])
+
+    def source(self, header: str, sheet: Sheet) -> Source | None:
+        """From "T1", "t1 [%]" or "15101 face (T1)"."""
+        found, unit = self.called(header), None
+        if not found:
+            name, unit = split_unit(header)
+            found = self.called(name)
+            in_brackets = self.called(unit) if unit and not standard_spelling(unit) else []
+            if both := [index for index in in_brackets if index in found]:
+                found, unit = both, None
+        if len(found) > 1:
+            raise UserError(
+                f"{sheet.path}: {quoted(header)} could be any of the sensors "
+                f"{listed([self.sensors[index].id for index in found])}; "
+                "use the sensor's id in the log"
+            )
+        return Source(found[0], unit) if found else None
