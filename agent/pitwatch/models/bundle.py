@@ -21,7 +21,7 @@ from pitwatch.models.manifest import (
 )
 
 Floats = NDArray[np.float64]
-_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+LARGEST_INPUT = float(np.finfo(np.float32).max)
 _ROWS_A_RUN = 1024  # a kernel model holds rows × training rows numbers while it runs
 _REMEDY = "Copy the bundle again, or train it again."
 
@@ -67,7 +67,7 @@ class Bundle:
         """Each row holds the manifest's inputs, in its order and units."""
         given = np.asarray(rows, np.float64).reshape(len(rows), len(self._lowest))
         # Trees answer even for NaN, so such rows are run on a stand-in and blanked afterwards.
-        usable = (np.abs(given) <= _LARGEST_FLOAT32).all(axis=1)
+        usable = np.all(np.abs(given) <= LARGEST_INPUT, axis=1)
         if not usable.all():
             given = np.where(usable[:, None], given, self._lowest)
         features = given.astype(np.float32)

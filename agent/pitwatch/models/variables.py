@@ -1,0 +1,51 @@
+"""Read a model's variables from a user's table, the same way for training and for prediction."""
+
+import numpy as np
+
+from pitwatch.errors import UserError
+from pitwatch.inputs.cells import quoted
+from pitwatch.inputs.tables import Column, Table
+from pitwatch.models.bundle import Floats
+from pitwatch.models.manifest import Manifest
+from pitwatch.tasks import ABSENT, PRESENT, TASKS, Variable
+
+_QUALITIES = dict.fromkeys(("0", "0.5", "no", "false", "absent", "无", "否"), ABSENT) | (
+    dict.fromkeys(("1", "yes", "true", "present", "有", "是"), PRESENT)
+)
+
+
+def inputs_of(manifest: Manifest) -> list[Variable]:
+    """A bundle's inputs, with every name that its task knows them by."""
+    task = TASKS.get(manifest.task)
+    known = {variable.name: variable for variable in task.inputs} if task else {}
+    return [
+        known.get(each.name, Variable(each.name))._replace(unit=each.unit)
+        for each in manifest.inputs
+    ]
+
+
+def read_variable(
+    table: Table, column: Column, variable: Variable, *, allow_empty: bool = False
+) -> Floats:
+    """In the variable's unit. An empty cell is NaN if `allow_empty`."""
+    if not variable.qualitative:
+        return table.numbers(column, variable.unit, allow_empty=allow_empty)
+    return np.array(
+        [
+            np.nan if allow_empty and not cell else quality(cell, table.place(row, column))
+            for row, cell in enumerate(table.cells(column))
+        ]
+    )
+
+
+def quality(text: str, place: str) -> float:
+    """Whether a feature such as a fault is there."""
+    word = text.casefold().replace(",", ".")
+    if "." in word:
+        word = word.rstrip("0").removesuffix(".")
+    if word not in _QUALITIES:
+        raise UserError(
+            f"{place}: {quoted(text)} is neither present nor absent; "
+            "write 1 or yes, or else 0.5, 0 or no"
+        )
+    return _QUALITIES[word]

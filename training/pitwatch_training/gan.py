@@ -1,0 +1,89 @@
+"""The goaf paper's WGAN-GP.
+
+Honest scoring needs a GAN for every set of training rows. The networks are so small that torch's
+overhead is most of a step, so several GANs are trained as one stack, sharing nothing.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import leaky_relu
+
+from pitwatch.models.bundle import Floats
+from pitwatch_training.learners.base import Scale
+from pitwatch_training.workers import OnProgress
+
+NOISE = 100
+GENERATOR_LAYERS, CRITIC_LAYERS = (32, 64, 128), (256, 128)
+BATCH = 16
+PENALTY = 10.0
+GENERATOR_UPDATES = 2  # to each of the critic's
+_REACH = 0.9  # real values fill this much of Tanh's range, whose ends it can never attain
+
+
+class _Stack:
+    """Like networks with LeakyReLU between their layers; tensors are (network, row, column)."""
+
+    def __init__(self, count: int, widths: Sequence[int], random: torch.Generator) -> None:
+        def drawn(rows: int, inputs: int, outputs: int) -> Tensor:
+            uniform = 2 * torch.rand(count, rows, outputs, generator=random) - 1
+            return (uniform / inputs**0.5).requires_grad_()  # type: ignore[no-any-return]
+
+        self.layers = [(drawn(a, a, b), drawn(1, a, b)) for a, b in pairwise(widths)]
+        self._weights = [weight for layer in self.layers for weight in layer]
+        self._adam = torch.optim.Adam(self._weights, lr=1e-4, betas=(0.5, 0.999), fused=True)
+
+    def __call__(self, values: Tensor) -> Tensor:
+        for weight, bias in self.layers[:-1]:
+            values = leaky_relu(torch.baddbmm(bias, values, weight), 0.2)
+        weight, bias = self.layers[-1]
+        return torch.baddbmm(bias, values, weight)
+
+    def descend(self, losses: Tensor) -> None:
+        self._adam.zero_grad()
+        losses.sum().backward(inputs=self._weights)  # type: ignore[no-untyped-call]
+        self._adam.step()
+
+
+def generate(
+    tables: Sequence[Floats], count: int, steps: int, seed: int, on_progress: OnProgress
+) -> list[tuple[Floats, Floats]]:
+    """For each table: `count` rows from a GAN of its own, and its Wasserstein distance by step."""
+    torch.set_num_threads(1)
+    random = torch.Generator().manual_seed(seed)
+    scales = [Scale.min_max(table) for table in tables]
+    scaled = [_REACH * (2 * s.apply(table) - 1) for s, table in zip(scales, tables, strict=True)]
+    pool = torch.tensor(np.vstack(scaled), dtype=torch.float32)
+    sizes = torch.tensor([len(table) for table in tables])[:, None]
+    starts = sizes.cumsum(0) - sizes
+    gans, width = len(tables), pool.shape[1]
+    generator = _Stack(gans, (NOISE, *GENERATOR_LAYERS, width), random)
+    critic = _Stack(gans, (width, *CRITIC_LAYERS, 1), random)
+
+    def invent(rows: int) -> Tensor:
+        return torch.tanh(generator(torch.randn(gans, rows, NOISE, generator=random)))
+
+    distances = np.empty((steps, gans))
+    for step in range(steps):
+        on_progress("Training the GAN", step, steps)
+        real = pool[starts + torch.randint(2**40, (gans, BATCH), generator=random) % sizes]
+        with torch.no_grad():
+            fake = invent(BATCH)
+        between = torch.lerp(real, fake, torch.rand(gans, BATCH, 1, generator=random))
+        between.requires_grad_()
+        (slope,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
+        of_real, of_fake = critic(torch.cat([real, fake], dim=1)).chunk(2, dim=1)
+        distance = (of_real - of_fake).mean(dim=(1, 2))
+        critic.descend(PENALTY * ((slope.norm(dim=2) - 1) ** 2).mean(dim=1) - distance)
+        distances[step] = distance.detach().numpy()
+        for _ in range(GENERATOR_UPDATES):
+            generator.descend(-critic(invent(BATCH)).mean(dim=1))
+    with torch.no_grad():
+        invented = (invent(count).double().numpy() / _REACH + 1) / 2
+    return [
+        (scale.undo(rows), curve)
+        for scale, rows, curve in zip(scales, invented, distances.T, strict=True)
+    ]

@@ -1,0 +1,60 @@
+"""Rebuild the shipped bundles from the simulator: `python -m pitwatch_training.shipped`."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from pitwatch.csv_output import write_csv
+from pitwatch.errors import suggest
+from pitwatch.models.manifest import shipped_folder
+from pitwatch.simulation.tables import UNITS, simulated_table
+from pitwatch.tasks import TASKS, Variable
+from pitwatch_training.dataset import PROVENANCE_COLUMN
+
+
+class Shipped(NamedTuple):
+    recipe: str
+    rows: int
+
+
+SHIPPED = {
+    "goaf-temperature": Shipped("random-forest", 2000),
+    "shaft-air-temperature": Shipped("pso-svr", 300),
+    "subsidence": Shipped("rf-gwo-lssvm", 300),
+    "support-resistance": Shipped("lr-gbrt", 300),
+    "gas-emission": Shipped("sapso-elm", 300),
+}
+
+
+def write_simulated_table(task: str, rows: int, seed: int, path: Path) -> None:
+    """With the published method's columns only, and every row marked as simulated."""
+    extras = {variable.name for variable in TASKS[task].inputs if variable.optional}
+    columns = {k: v for k, v in simulated_table(task, rows, seed).items() if k not in extras}
+    header = [Variable(name, UNITS[task][name]).heading() for name in columns]
+    lines = zip(["simulated"] * rows, *columns.values(), strict=True)
+    write_csv([PROVENANCE_COLUMN, *header], lines, path)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all five")
+    parser.add_argument("--out", type=Path, default=shipped_folder(), metavar="DIR")
+    arguments = parser.parse_args()
+    for task in arguments.tasks or SHIPPED:
+        if task not in SHIPPED:
+            parser.error(f'there is no task "{task}": {suggest(task, SHIPPED)}')
+        with TemporaryDirectory() as scratch:
+            table = Path(scratch, f"{task}.csv")
+            write_simulated_table(task, SHIPPED[task].rows, 0, table)
+            command = [sys.executable, "-m", "pitwatch", "train", task, table]
+            options = ["--recipe", SHIPPED[task].recipe, "--augment", "none"]
+            if status := subprocess.call([*command, *options, "--out", arguments.out / task]):
+                return status
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
