@@ -1,7 +1,8 @@
 """A column's heading, taken apart into a name and a unit."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from pitwatch.inputs.cells import plain
@@ -69,16 +70,27 @@ def _unit_in_suffix(suffix: str) -> str | None:
     return None
 
 
-def columns_called(columns: Sequence[Column], alias: str) -> list[Column]:
-    """The columns that fit `alias` best. An alias with a unit fits only that unit."""
-    whole, wanted = normalised(alias), column_from(0, alias)
-    fits: list[Callable[[Column], bool]] = [
-        lambda column: column.header == alias,
-        lambda column: _squeezed(normalised(column.header)) == _squeezed(whole),
-        lambda column: _squeezed(column.name) == _squeezed(whole),
-        lambda column: (column.name, column.unit) == (wanted.name, wanted.unit),
+class ColumnIndex:
+    def __init__(self, columns: Iterable[Column]) -> None:
+        self._by_key: dict[tuple[object, ...], list[Column]] = defaultdict(list)
+        for column in columns:
+            for key in _keys(column, column.name):
+                self._by_key[key].append(column)
+
+    def called(self, alias: str) -> list[Column]:
+        """The columns that fit `alias` best. An alias with a unit fits only that unit."""
+        keys = _keys(column_from(0, alias), normalised(alias))
+        return next(filter(None, map(self._by_key.get, keys)), [])
+
+
+def _keys(column: Column, bare_name: str) -> list[tuple[object, ...]]:
+    """The ways to be the same column, closest first."""
+    return [
+        ("as written", column.header),
+        ("in any case", _squeezed(normalised(column.header))),
+        ("without its unit", _squeezed(bare_name)),
+        ("with its unit", _squeezed(column.name), column.unit),
     ]
-    return next((found for fit in fits if (found := list(filter(fit, columns)))), [])
 
 
 def _squeezed(name: str) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import chain, compress
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from pitwatch.errors import UserError, suggest
 from pitwatch.inputs.cells import is_data, kind_of, listed, quoted
-from pitwatch.inputs.columns import Column, column_from, columns_called, normalised
+from pitwatch.inputs.columns import Column, ColumnIndex, column_from, normalised
 from pitwatch.inputs.header_row import find_header, is_units_row
 from pitwatch.inputs.options import FileOptions
-from pitwatch.inputs.text_files import FIRST_ROWS, TextFile
+from pitwatch.inputs.text_files import FIRST_ROWS, Cells, TextFile
 
 if TYPE_CHECKING:
     from pitwatch.inputs.workbooks import Workbook
@@ -57,6 +57,7 @@ class Sheet:
             column_from(position, name, units[position] if position < len(units) else "")
             for position, name in enumerate(header)
         ]
+        self.index = ColumnIndex(self.columns)
         self.first_rows = [self._fitted(row) for row in rows[at + 1 :]]
         self._last_header_line = lines[at]
         self._top_rows = set(map(_fingerprint, rows[: at + 1]))
@@ -65,28 +66,28 @@ class Sheet:
 
     def blocks(self) -> Iterator[Block]:
         """The rows under the header. Each call starts again from the top."""
-        width = len(self.columns)
         for numbers, rows, share_read in self._source.rows():
             lines = (
                 np.arange(numbers.start, numbers.stop)
                 if isinstance(numbers, range)
                 else np.array(numbers)
             )
-            if lines[0] <= self._last_header_line or not all(map(any, rows)):
-                keep = (lines > self._last_header_line) & np.fromiter(map(any, rows), bool)
-                lines, rows = lines[keep], list(compress(rows, keep.tolist()))
-            if not rows:
-                continue
-            if set(map(len, rows)) != {self._named_width} or self._named_width != width:
-                self._refuse_spilt_cells(lines, rows)
-                rows = [row if len(row) == width else self._fitted(row) for row in rows]
-            cells = np.fromiter(chain.from_iterable(rows), object, len(rows) * width)
-            yield Block(lines, cells.reshape(-1, width), share_read)
+            above = int(np.searchsorted(lines, self._last_header_line, "right"))
+            lines, rows = lines[above:], rows[above:]
+            cells = self._as_matrix(lines, rows)
+            empty = np.arange(len(lines))
+            for column in cells.T:
+                if not len(empty := empty[~column[empty].astype(bool)]):
+                    break
+            if len(empty):
+                lines, cells = np.delete(lines, empty), np.delete(cells, empty, axis=0)
+            if len(lines):
+                yield Block(lines, cells, share_read)
 
     def find(self, *aliases: str) -> Column | None:
         """The column called by the first alias that fits one, in any letter case or spacing."""
         for alias in aliases:
-            found = columns_called(self.columns, alias)
+            found = self.index.called(alias)
             if len(found) > 1:
                 raise UserError(
                     f"{self.path}: the columns {listed([c.header for c in found])} could each be "
@@ -129,8 +130,8 @@ class Sheet:
                     )
                 if any(map(str.strip, row)) and not re.match(r"sep=.?$", row[0]):
                     lines.append(line)
-                    rows.append(row)
-                if len(rows) >= FIRST_ROWS and line > past_line:
+                    rows.append(list(row))
+                if line > past_line and len(rows) >= (FIRST_ROWS if len(row) < 200 else 40):
                     return lines, rows
         if not rows:
             raise UserError(f"{self.path}: the file is empty; it needs a header and rows")
@@ -152,6 +153,17 @@ class Sheet:
     def _fitted(self, row: list[str]) -> list[str]:
         width = len(self.columns)
         return row[:width] + [""] * (width - len(row))
+
+    def _as_matrix(self, lines: NDArray[np.int64], rows: Cells) -> NDArray[np.object_]:
+        width = len(self.columns)
+        if not isinstance(rows, list):
+            if rows.shape[1] >= width and not rows[:, self._named_width :].astype(bool).any():
+                return rows[:, :width]
+            rows = list(rows.tolist())
+        if self._named_width != width or set(map(len, rows)) != {width}:
+            self._refuse_spilt_cells(lines, rows)
+            rows = [row if len(row) == width else self._fitted(row) for row in rows]
+        return np.fromiter(chain.from_iterable(rows), object, len(rows) * width).reshape(-1, width)
 
     def _refuse_spilt_cells(self, lines: NDArray[np.int64], rows: list[list[str]]) -> None:
         """An unquoted "0,42" between commas is two cells, and shifts all that follow it."""

@@ -5,9 +5,12 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple, TextIO
+
+import numpy as np
+from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import is_data
@@ -16,14 +19,16 @@ from pitwatch.inputs.options import FileOptions
 _SEPARATORS = "\t;|,"  # the comma comes last, because it may be a decimal mark
 _SAMPLE_BYTES = 1 << 16
 _UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
-_LINE_END = re.compile(r"\r\n|\r|\n")
 FIRST_ROWS = 200
-CELLS_AT_ONCE = 50_000
+MAX_LINE = 2_000_000
+_CHARACTERS_AT_ONCE = 1 << 18
+
+Cells = list[list[str]] | NDArray[np.object_]
 
 
 class Rows(NamedTuple):
     lines: Sequence[int]
-    cells: list[list[str]]
+    cells: Cells
     share_read: float
 
 
@@ -48,40 +53,72 @@ class TextFile:
 
     def rows(self) -> Iterator[Rows]:
         size = max(1, self._path.stat().st_size)
-        with self._path.open("rb") as stream:
-            text = io.TextIOWrapper(stream, self._encoding, newline="")
-            # Strict, or an unclosed quote would swallow the rest of the file unnoticed.
-            reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True, strict=True)
-            count = FIRST_ROWS
-            while True:
-                first_line = reader.line_num + 1
-                cells: list[list[str]] = []
-                try:
-                    if first_line == 1 and text.read(1) != "\ufeff":
-                        text.seek(0)
-                    cells.extend(islice(reader, count))
-                except csv.Error as error:
-                    line = self._line_numbers(first_line, [*cells, []])[-1]
-                    raise UserError(
-                        f"{self._path}, line {line}: cannot be split into cells ({error}); "
-                        'look for a stray quote (") there'
-                    ) from None
-                except UnicodeError:
-                    raise self._not_text(f"after line {reader.line_num} it is not") from None
-                if not cells:
-                    return
-                lines: Sequence[int] = range(first_line, reader.line_num + 1)
-                if len(lines) != len(cells):
-                    lines = self._line_numbers(first_line, cells)
-                yield Rows(lines, cells, min(1.0, stream.tell() / size))
-                count = max(16, CELLS_AT_ONCE // max(3, *map(len, cells[-20:])))
+        line = 1
+        with self._path.open("rb") as stream, io.TextIOWrapper(stream, self._encoding) as text:
+            try:
+                while block := self._whole_lines(text, line):
+                    count = block.count("\n")
+                    lines: Sequence[int] = range(line, line + count)
+                    cells: Cells | None = self._split_plain(block, count) if line > 1 else None
+                    if cells is None:
+                        lines, cells, count = self._split_csv(block, text, line, count)
+                    line += count
+                    yield Rows(lines, cells, min(1.0, stream.tell() / size))
+            except UnicodeError:
+                raise self._not_text(f"from line {line} on, part of it is not") from None
+
+    def _whole_lines(self, text: TextIO, line: int) -> str:
+        block = text.read(_CHARACTERS_AT_ONCE if line > 1 else 4096)
+        rest = text.readline(MAX_LINE)
+        if len(rest) == MAX_LINE:
+            line += block.count("\n")
+            raise UserError(
+                f"{self._path}, line {line}: is over {MAX_LINE:,} characters long; "
+                "put each row on a line of its own"
+            )
+        block = (block if line > 1 else block.lstrip("\ufeff")) + rest
+        return block + "\n" if block and not block.endswith("\n") else block
+
+    def _split_plain(self, block: str, count: int) -> NDArray[np.object_] | None:
+        """Most of a log is rows of one length without quotes, which split twice as fast."""
+        gap = self.separator
+        spread = block.replace("\n", f"{gap}\n{gap}")
+        if '"' in block or f"{gap} " in spread or block[0] == " ":
+            return None
+        cells = spread.split(gap)
+        width = cells.index("\n")
+        if len(cells) - 1 != count * (width + 1) or cells[width :: width + 1].count("\n") != count:
+            return None
+        return np.fromiter(cells, object, len(cells) - 1).reshape(count, -1)[:, :-1]
+
+    def _split_csv(
+        self, block: str, rest: TextIO, line: int, count: int
+    ) -> tuple[Sequence[int], list[list[str]], int]:
+        """`count` rows, their lines, and how many lines they took, which may reach into `rest`."""
+        reader = csv.reader(
+            chain(io.StringIO(block), rest),
+            delimiter=self.separator,
+            skipinitialspace=True,
+            strict=True,  # or an unclosed quote would swallow the rest of the file unnoticed
+        )
+        rows: list[list[str]] = []
+        try:
+            rows.extend(islice(reader, count))
+        except csv.Error as error:
+            raise UserError(
+                f"{self._path}, line {self._line_numbers(line, [*rows, []])[-1]}: cannot be split "
+                f'into cells ({error}); look for a stray quote (") there'
+            ) from None
+        if reader.line_num == len(rows):
+            return range(line, line + len(rows)), rows, reader.line_num
+        return self._line_numbers(line, rows), rows, reader.line_num
 
     def _line_numbers(self, line: int, rows: list[list[str]]) -> list[int]:
         """Where each row starts, when quoted cells hold line breaks."""
         lines = []
         for row in rows:
             lines.append(line)
-            inner = [part for cell in row for part in _LINE_END.split(cell)[1:]]
+            inner = [part for cell in row for part in cell.split("\n")[1:]]
             for part in inner:
                 cells = part.split(self.separator)
                 if len(cells) >= max(2, len(row)) and any(map(is_data, cells)):
@@ -141,7 +178,7 @@ def _telling_bytes(stream: BinaryIO) -> bytes:
 
 def _detect_separator(start: str) -> str:
     """The one that sets most numbers and times apart. csv.Sniffer is misled by a title."""
-    lines = [line[:20_000] for line in _LINE_END.split(start, FIRST_ROWS)[:FIRST_ROWS]]
+    lines = [line[:20_000] for line in re.split(r"[\r\n]+", start)[:FIRST_ROWS]]
 
     def score(separator: str) -> tuple[int, int]:
         rows = [next(csv.reader([line], delimiter=separator)) for line in lines]

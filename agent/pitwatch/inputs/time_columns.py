@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import kind_of, listed, plain
-from pitwatch.inputs.columns import Column, columns_called
+from pitwatch.inputs.columns import Column
 from pitwatch.inputs.sheets import Sheet
 from pitwatch.inputs.zones import fixed_zone
 
@@ -64,7 +64,7 @@ class TimeColumns:
 
 def _detect(sheet: Sheet) -> list[Column]:
     kinds = {column: _usual_kind(sheet, column) for column in sheet.columns}
-    named = [column for name in _NAMES for column in columns_called(sheet.columns, name)]
+    named = [column for name in _NAMES for column in sheet.index.called(name)]
 
     def pick(kind: str) -> list[Column]:
         if by_name := [column for column in named if kinds[column] == kind]:
@@ -108,7 +108,7 @@ def _detect(sheet: Sheet) -> list[Column]:
 
 
 def _usual_kind(sheet: Sheet, column: Column) -> str:
-    cells = [row[column.position] for row in sheet.first_rows[:20]]
+    cells = [row[column.position] for row in sheet.first_rows[:10]]
     kinds = Counter(map(kind_of, filter(str.strip, cells)))
     if kinds["stamp"] and kinds["date"]:  # spreadsheets write midnight as a bare date
         return "stamp"

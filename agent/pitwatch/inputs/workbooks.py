@@ -20,9 +20,10 @@ from pitwatch.errors import UserError
 from pitwatch.inputs.cells import StoredNumber, is_data, listed, quoted
 from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.percent_cells import percent_cells
-from pitwatch.inputs.text_files import CELLS_AT_ONCE, FIRST_ROWS, Rows
+from pitwatch.inputs.text_files import FIRST_ROWS, Rows
 
 MAX_BYTES = 100_000_000
+_CELLS_AT_ONCE = 50_000
 
 
 class Workbook:
@@ -54,7 +55,7 @@ class Workbook:
 
     def rows(self) -> Iterator[Rows]:
         total = len(self._cells)
-        count = max(16, CELLS_AT_ONCE // max([1, *map(len, self._cells[:1])]))
+        count = max(16, _CELLS_AT_ONCE // max([1, *map(len, self._cells[:1])]))
         for start in range(0, total, count):
             end = min(total, start + count)
             yield Rows(range(start + 1, end + 1), self._cells[start:end], end / total)
