@@ -8,6 +8,7 @@ from pathlib import Path
 HERE = Path(__file__).parent
 SUBJECTS = {
     "pitwatch": [sys.executable, "run_pitwatch.py"],
+    "100 models": [sys.executable, "run_pitwatch.py", "--models", "100"],
     "node-red": ["peers/node-red/run.sh"],
     "textbook": [sys.executable, "peers/textbook.py"],
 }
@@ -38,17 +39,19 @@ def measure(subject: str, load: str) -> dict[str, float]:
 
 def main() -> int:
     figures = {(name, load): measure(name, load) for load in LOADS for name in SUBJECTS}
-    print(f"{'':28}", *(f"{name:>9}" for name in SUBJECTS), "  ratio  target")
+    print(f"{'':28}", *(f"{name:>10}" for name in [*SUBJECTS, "ratio", "with models", "target"]))
     missed = []
     for load, figure, target in TARGETS:
         row = {name: figures[name, load][figure] for name in SUBJECTS}
-        ratio = row["pitwatch"] / row["node-red"]
+        ratios = {name: row[name] / row["node-red"] for name in ("pitwatch", "100 models")}
         label = f"{load} {figure}"
-        print(
-            f"{label:28}", *(f"{value:9.2f}" for value in row.values()), f"{ratio:7.2f} {target:7}"
-        )
-        if ratio > target:
-            missed.append(f"{label} {ratio:.2f} > {target}")
+        cells = [*row.values(), *ratios.values(), target]
+        print(f"{label:28}", *(f"{value:10.2f}" for value in cells))
+        missed += [
+            f"{name}, {label} {ratio:.2f} > {target}"
+            for name, ratio in ratios.items()
+            if ratio > target
+        ]
     print("missed: " + "; ".join(missed) if missed else "every target met")
     return 1 if missed else 0
 

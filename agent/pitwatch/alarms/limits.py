@@ -46,10 +46,10 @@ class _Step:
 
 
 class _OnDelay:
-    __slots__ = ("cause", "since_ts", "since_wall")
+    __slots__ = ("cause", "measured_at", "since_wall")
 
-    def __init__(self, since_wall: int, cause: Cause) -> None:
-        self.since_wall, self.since_ts, self.cause = since_wall, cause.ts or 0, cause
+    def __init__(self, since_wall: int, measured_at: int, cause: Cause) -> None:
+        self.since_wall, self.measured_at, self.cause = since_wall, measured_at, cause
 
 
 class LimitWatch:
@@ -70,7 +70,7 @@ class LimitWatch:
     def judge(self, ts: int, value: float, quality: int, measured_at: int, note: str = "") -> None:
         """Any reading may raise; only one of good quality may clear.
 
-        `measured_at` is the reading's place on the timeline, by which off-delays run.
+        `measured_at` is the reading's place on the timeline, by which delays and trends run.
         """
         worseness, may_clear = self._sign * value, not quality
         if quality & OVER_RANGE:
@@ -83,7 +83,9 @@ class LimitWatch:
                 self.interrupt()
                 return
         if self.rise:
-            worseness = (self.rise.peek if quality & LATE else self.rise.add)(ts, worseness)
+            worseness = (self.rise.peek if quality & LATE else self.rise.add)(
+                measured_at, worseness
+            )
             may_clear = may_clear and self.rise.is_whole
         changed = False
         for step in self._steps:
@@ -96,8 +98,11 @@ class LimitWatch:
                     if measured_at - step.clear_since >= step.off_ms or not step.off_ms:
                         step.reached, step.clear_since, changed = False, None, True
             elif worseness >= step.raise_at:
-                if step.on_ms and not self._has_lasted(step, ts):
-                    self._delay(step, self._cause(step, True, ts, value, worseness, quality, note))
+                # By the readings' own times too: a backlog arrives faster than it was measured.
+                lasted = measured_at - step.pending.measured_at if step.pending else 0
+                if step.on_ms and lasted < step.on_ms:
+                    cause = self._cause(step, True, ts, value, worseness, quality, note)
+                    self._delay(step, cause, measured_at)
                 else:
                     step.reached, step.pending, changed = True, None, True
             elif step.pending and may_clear:
@@ -112,13 +117,20 @@ class LimitWatch:
 
     def interrupt(self) -> None:
         """The signal has gone blind, so the time that it has been low counts for nothing."""
+        if self.rise:
+            self.rise.interrupt()
         for step in self._steps:
             step.clear_since = None
 
     def remember(self, ts: int, value: float) -> None:
         """Refill the trend from the journal, after a restart."""
         if self.rise:
-            self.rise.add(ts, self._sign * value)
+            self.rise.add(min(ts, self._timeline.now), self._sign * value)
+
+    def trend_readings(self) -> list[tuple[int, float]]:
+        """What `remember` needs to be given, to rebuild the trend."""
+        points = self.rise.points if self.rise else []
+        return [(at + self._timeline.skew, self._sign * value) for at, value in points]
 
     def calm_band(self) -> tuple[float, float]:
         """Values strictly between these change nothing, and need not be judged."""
@@ -140,16 +152,11 @@ class LimitWatch:
                 return step
         return None
 
-    @staticmethod
-    def _has_lasted(step: _Step, ts: int) -> bool:
-        """By the readings' own times, since a backlog arrives faster than it was measured."""
-        return step.pending is not None and ts - step.pending.since_ts >= step.on_ms
-
-    def _delay(self, step: _Step, cause: Cause, already_ms: int = 0) -> None:
+    def _delay(self, step: _Step, cause: Cause, measured_at: int, already_ms: int = 0) -> None:
         if step.pending:
             step.pending.cause = cause
             return
-        step.pending = _OnDelay(self._timeline.wall - already_ms, cause)
+        step.pending = _OnDelay(self._timeline.wall - already_ms, measured_at, cause)
         due = self._timeline.now + step.on_ms - already_ms
         self._timeline.at(due, partial(self._delay_over, step, step.pending))
         self._save()
@@ -188,7 +195,8 @@ class LimitWatch:
         for level, since_wall, cause in pending:
             for step in self._steps:
                 if step.limit.level == level and not step.reached:
-                    self._delay(step, cause, max(0, self._timeline.wall - since_wall))
+                    already_ms = max(0, self._timeline.wall - since_wall)
+                    self._delay(step, cause, self._timeline.now - already_ms, already_ms)
 
     def _cause(
         self,

@@ -6,7 +6,7 @@ from collections import deque
 class Rise:
     """Feed it values in time order. For a fall, feed it their negatives."""
 
-    __slots__ = ("_edge", "_lows", "_points", "_window_ms")
+    __slots__ = ("_edge", "_lows", "_points", "_unbroken_since", "_window_ms")
 
     def __init__(self, window_ms: int) -> None:
         self._window_ms = window_ms
@@ -15,29 +15,27 @@ class Rise:
         """The points that no later one undercuts; the first is the window's lowest."""
         self._edge: tuple[int, float] | None = None
         """The last point before the window."""
+        self._unbroken_since: int | None = None
 
     @property
     def is_whole(self) -> bool:
         """Until the readings span the window, a small rise proves nothing."""
-        return self._edge is not None
+        since = self._unbroken_since
+        return since is not None and self._points[-1][0] - since >= self._window_ms
 
     @property
     def points(self) -> list[tuple[int, float]]:
         return [*([self._edge] if self._edge else []), *self._points]
 
-    def forget(self) -> None:
-        self._points.clear()
-        self._lows.clear()
-        self._edge = None
+    def interrupt(self) -> None:
+        self._unbroken_since = None
 
     def add(self, ts: int, value: float) -> float:
         points, lows = self._points, self._lows
         if points and ts < points[-1][0]:
-            # The clock has stepped back. Move the past with it, so that no rise is lost.
-            step, earlier = ts - points[-1][0], self.points
-            self.forget()
-            for old_ts, old_value in earlier:
-                self.add(old_ts + step, old_value)
+            ts = points[-1][0]  # the clock has gone back; lose no rise over it
+        if self._unbroken_since is None:
+            self._unbroken_since = ts
         point, start = (ts, value), ts - self._window_ms
         points.append(point)
         while lows and lows[-1][1] >= value:

@@ -40,7 +40,7 @@ def show_event(event: Event) -> None:
         f"{clock_time(event.time)}  {event.type:12} {event.level or '':8} {' '.join(parts)}"
     )
     if not _console.is_terminal:
-        print(line)
+        print(line, flush=True)
         return
     is_news = event.active and event.state is State.UNACKNOWLEDGED
     _console.print(Text(line, style=_STYLES.get(event.level or "", "") if is_news else "dim"))

@@ -152,7 +152,8 @@ class Estimates:
         if model_id in self._unavailable.causes and not point.quality & ~EXTRAPOLATED:
             self._unavailable.end(point, "the model is running again")
         if point.quality & EXTRAPOLATED:
-            self._extrapolating.begin(model_id, _outside_range(bundle, values))
+            told = self._extrapolating.causes.get(model_id)
+            self._extrapolating.begin(model_id, told or _outside_range(bundle, values))
         elif model_id in self._extrapolating.causes and not point.quality:
             self._extrapolating.end(point, "its inputs are inside the trained range again")
 

@@ -101,7 +101,10 @@ class Intake:
             source.heard(point)
         else:
             self._report_doubts(point, source, ts, value, quality, status)
-        point.judge(ts, value, quality, min(ts - point.offset, timeline.now))
+        measured_at = min(ts - point.offset, timeline.now)
+        if quality & OFF_CLOCK and not status & (RETAINED | QUEUED):
+            measured_at = timeline.now
+        point.judge(ts, value, quality, measured_at)
         if point.troubled and not quality:
             source.good_reading(point, ts, value)
         self._calibrations.note_status(point, status, source)

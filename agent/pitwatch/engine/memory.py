@@ -56,7 +56,7 @@ class Memory:
 def take_checkpoint(points: Iterable[Point]) -> bytes:
     saved = {}
     for point in points:
-        trends = {watch.alarm.id: watch.rise.points for watch in point.watches if watch.rise}
+        trends = {watch.alarm.id: watch.trend_readings() for watch in point.watches if watch.rise}
         memory = _SignalMemory(point.signal.unit, point.ts, point.value, point.quality, trends)
         if isinstance(point, SensorPoint):
             last = slice(-KEPT_PER_SENSOR, None)
@@ -79,9 +79,8 @@ def recall(memory: Memory, points: Mapping[str, Point], copies: Copies) -> None:
 
 def _recall_signal(point: Point, was: _SignalMemory) -> None:
     for watch in point.watches:
-        if watch.rise:
-            for ts, value in was.trends.get(watch.alarm.id, ()):
-                watch.rise.add(ts, value)
+        for ts, value in was.trends.get(watch.alarm.id, ()):
+            watch.remember(ts, value)
     if isinstance(point, SensorPoint):
         point.ts, point.value, point.quality = was.ts, was.value, was.quality
         point.retained = was.retained

@@ -42,4 +42,5 @@ class Outputs:
             point.ts, point.value, point.quality = ts, value, quality
         self._journal += RECORD.pack(point.number, ts, value, 0, quality)
         self.computed.append(Computed(point.signal, ts, value, quality, low, high))
-        point.judge(ts, value, quality, self._timeline.now, note)
+        timeline = self._timeline
+        point.judge(ts, value, quality, min(ts - timeline.skew, timeline.now), note)

@@ -67,6 +67,9 @@ class OperatorLink:
     def send(self, command: msgspec.Struct) -> None:
         self._client.publish(self._topics.commands, msgspec.json.encode(command), qos=1)
 
+    def publish(self, topic: str, payload: bytes) -> None:
+        self._client.publish(topic, payload)
+
     def listen_until(self, is_done: Callable[[], bool], wait_s: float = PATIENCE_S) -> bool:
         give_up_at = time.monotonic() + wait_s
         while not is_done():

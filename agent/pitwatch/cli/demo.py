@@ -1,0 +1,72 @@
+"""`pitwatch demo`: the real agent on a simulated mine, in one process, so nothing outlives it."""
+
+import argparse
+import math
+import shlex
+import signal
+import tempfile
+import threading
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import msgspec
+
+from pitwatch.cli.terminal import show_event, warn
+from pitwatch.demo.broker import start_broker
+from pitwatch.demo.site_file import site_text
+from pitwatch.errors import UserError
+from pitwatch.mqtt.operator import OperatorLink
+from pitwatch.mqtt.topics import Topics
+from pitwatch.service.loop import Agent
+from pitwatch.simulation.demo_script import demo_longwall
+from pitwatch.simulation.longwall import Longwall
+from pitwatch.site.load import load_site
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--seconds", type=float, default=math.inf, help="stop after this long (default: Ctrl-C)")
+    add("--seed", type=int, default=1, help="another seed gives another mine")
+    add("--broker-port", type=int, default=0, metavar="N", help="default: any free port")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+    mine = demo_longwall(arguments.seed)
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="pitwatch-demo-"))
+        path = Path(folder, "site.toml")
+        path.write_text(site_text(mine, start_broker(arguments.broker_port)), encoding="utf-8")
+        site = load_site(path)
+        link = stack.enter_context(OperatorLink(site, site.brokers[0]))
+        agent = Agent(site)
+        thread = threading.Thread(target=agent.run, name="agent", daemon=True)
+        thread.start()
+        stack.callback(thread.join)
+        stack.callback(agent.stop)
+        link.await_agent()
+        warn(
+            f"A simulated longwall: {len(site.sensors)} sensors and {len(site.models)} models. "
+            "In the next 100 s: a methane surge, a goaf heating, a dead sensor, a roof weighting."
+        )
+        warn(f"In another terminal, try: pitwatch status {shlex.quote(str(path))}")
+        warn("Ctrl-C stops everything.")
+        started, sensors = time.monotonic(), Topics(site.id).sensors
+        while not stopping.is_set() and mine.now_s < arguments.seconds:
+            if not thread.is_alive():
+                raise UserError("The agent has stopped")
+            _publish_step(mine, link, sensors)
+            while link.listen_until(
+                lambda: bool(link.events), started + mine.now_s - time.monotonic()
+            ):
+                show_event(link.events.pop(0))
+    return 0
+
+
+def _publish_step(mine: Longwall, link: OperatorLink, sensors_topic: str) -> None:
+    ts = time.time_ns() // 1_000_000
+    for sensor_id, value in mine.step():
+        link.publish(sensors_topic + sensor_id, msgspec.json.encode({"ts": ts, "value": value}))

@@ -1,0 +1,1 @@
+"""The demo: an embedded broker and the simulated longwall, around the real agent."""

@@ -1,0 +1,19 @@
+from helpers.live import pitwatch
+from helpers.sites import sensor, write_site
+
+
+def test_check_shows_effective_limits_and_their_source(tmp_path):
+    face = sensor(limits='[{ level = "alarm", at_or_above = 0.8 }]', more='location = "face"')
+    done = pitwatch("check", write_site(tmp_path, face, regulation="cn-2025"))
+    alarm, critical = done.stdout.splitlines()[1:3]
+    assert "at or above 0.8 %" in alarm and "tightening 煤矿安全规程 (2025) art. 536" in alarm
+    assert "at or above 1.5 %" in critical and "below 1 %" in critical
+
+
+def test_check_also_tries_passwords_and_bundles(tmp_path):
+    model = '[[model]]\nid = "G"\nbundle = "shipped:goaf-temperature"\ninputs = { o3 = "T1" }\n'
+    login = 'username = "a"\npassword_env = "NOT_SET_ANYWHERE"'
+    done = pitwatch("check", write_site(tmp_path, sensor(), sensor("T1"), model, settings=login))
+    assert done.returncode == 1
+    for cause in ("NOT_SET_ANYWHERE is not set", "already used", 'no input "o3"', "3 mistakes"):
+        assert cause in done.stderr

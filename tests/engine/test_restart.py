@@ -1,0 +1,54 @@
+import math
+
+import pytest
+
+from helpers.sites import sensor
+
+
+def test_an_acknowledged_alarm_is_as_it_was(rig):
+    mine = rig()
+    mine.send(1.6)
+    mine.order("acknowledge")
+    assert mine.restart() + mine.send(1.6) + mine.send(1.3) == []
+    assert mine.state() == "acknowledged"
+    assert mine.send(0.9) == ["deescalated T1.high alarm"]
+
+
+def test_an_on_delay_goes_on_running(rig):
+    mine = rig(sensor(limits='[{ level = "alarm", at_or_above = 1, on_delay_s = 10 }]'))
+    mine.send(1.1)
+    assert mine.restart(downtime=4) + mine.wait(5.9) == []
+    assert mine.wait(0.1) == ["raised T1.high alarm"]
+
+
+@pytest.mark.parametrize("checkpoint", [True, False])
+def test_a_rise_is_seen_across_a_restart(rig, checkpoint):
+    mine = rig(sensor(limits='[{ level = "alarm", rise = 0.3, within_s = 60 }]'))
+    mine.send(0.1)
+    mine.collect(everything=checkpoint)
+    mine.send(0.3)
+    assert mine.restart() + mine.send(0.4) == ["raised T1.rise alarm"]
+    assert mine.restart() + mine.send(0.4) == []
+
+
+def test_a_fault_stands_until_a_good_reading(rig):
+    mine = rig()
+    mine.send(math.nan)
+    assert mine.restart() == []
+    assert mine.send(0.1) == ["cleared T1.fault warning"]
+
+
+def test_a_changed_limit_clears_nothing_without_a_reading(rig):
+    mine = rig()
+    mine.send(1.1)
+    assert mine.restart(sensor(limits='[{ level = "critical", at_or_above = 2 }]')) == []
+    assert mine.send(1.1, age=3600) == ["raised T1.clock warning"]
+    assert "cleared T1.high alarm" in mine.send(1.1)
+
+
+def test_an_alarm_that_leaves_the_site_file_is_retired_aloud(rig):
+    mine = rig()
+    mine.send(1.1)
+    mine.send(math.nan)
+    assert mine.restart(sensor("T2")) == ["retired T1.high alarm", "retired T1.fault warning"]
+    assert mine.restart() == []
