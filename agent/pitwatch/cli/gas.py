@@ -98,9 +98,8 @@ def run(arguments: argparse.Namespace) -> int:
 
     write_csv([*header, *_ADDED], rows(), arguments.out)
     if flawed:
-        others = f" So are {len(flawed) - 1} more; see gas_notes." if len(flawed) > 1 else ""
-        advice = "check the value and its unit. That row is left without indices."
-        print(f"{flawed[0]}; {advice}{others}", file=sys.stderr)
+        count = f"Rows left without indices: {len(flawed)}; gas_notes says why."
+        print(f"{flawed[0]}; check the value and its unit. {count}", file=sys.stderr)
     return 0
 
 
@@ -115,9 +114,10 @@ def _with_stated_unit(table: Table, column: Column, unit: str, other: str) -> li
     values = table.numbers(column, unit, allow_empty=True)
     # Only a bare number reads the same in both.
     if np.any((values == table.numbers(column, other, allow_empty=True)) & (values != 0)):
+        choices = " or ".join(quoted(f"{column.header} ({choice})") for choice in (other, unit))
         raise UserError(
-            f"{table.path}, column {quoted(column.header)}: the unit is not stated; rename the "
-            f"column {quoted(f'{column.header} ({other})')} or {quoted(f'{column.header} ({unit})')}"
+            f"{table.path}, column {quoted(column.header)}: the unit is not stated; "
+            f"rename the column {choices}"
         )
     return _or_none(values.tolist())
 

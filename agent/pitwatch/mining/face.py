@@ -169,7 +169,7 @@ class Face(Struct):
                 weighting.peak_mpa = max(weighting.peak_mpa, load)
                 if line.threshold_mpa is not None and load > line.threshold_mpa:
                     named.add(id_)
-            if coefficient := line.dynamic_coefficient:
+            if (coefficient := line.dynamic_coefficient) and line.is_heavy(line.load_mpa or 0):
                 weighting._samples += 1
                 shortfall = coefficient - weighting.dynamic_coefficient
                 weighting.dynamic_coefficient += shortfall / weighting._samples

@@ -18,12 +18,13 @@ from msgspec import Struct
 
 _BAND_MPA = 0.3  # a smaller change is only added to the mean
 _UNLOADED_MPA = 3.0
-_LEAST_DROP_MPA = 1.5
+_LEAST_DROP_MPA = 1.1  # more than the last digit of a gauge that shows whole MPa
 _LEAST_CLIMB_MPA = 1.0
 _LEAST_STEP_MPA = 3.0
 _LEAST_YIELD_MPA = 1.0
 _DROP, _DROP_NEAR_YIELD, _DEEP_DROP = 0.08, 0.15, 0.2  # shares of the pressure before
-_STEP = 1.35  # a multiple of the pressure before
+_NEAR_YIELD = 0.75  # wide, since a relief valve may open well below its rating
+_STEP = 1.3  # a multiple of the pressure before
 
 _DROP_S = 30  # a drop is abrupt if it takes no longer, or just one sample
 _STEP_S = 150
@@ -103,6 +104,10 @@ class Leg(Struct):
     _gap_ms: int | None = None
     _top: _Mark = _Mark()
     _bottom: _Mark = _Mark()
+    _earlier_climb_mpa: float = 0.0
+    _last_change_mpa: float = 0.0
+    _reversals: int = 0
+    _jitter_mpa: float = 0.0
     _advance: _Advance | None = None
     _zero_ms: int | None = None
     _dropout_ms: int | None = None
@@ -191,7 +196,9 @@ class Leg(Struct):
         if before.mpa >= self._top.mpa - _BAND_MPA or self._age(self._top.ts, ts) > _DROP_S:
             self._top = before
         if before.mpa <= self._bottom.mpa + _BAND_MPA or self._age(self._bottom.ts, ts) > _STEP_S:
+            self._earlier_climb_mpa = before.mpa - self._bottom.mpa
             self._bottom = before
+        self._learn_jitter(mpa - before.mpa)
         self._area = self._area_at(ts, mpa)
         self.ts, self.mpa = ts, mpa
 
@@ -202,10 +209,21 @@ class Leg(Struct):
             self._gap_ms = before.ts
 
         steady = self._advance is None and not self._is_settling(ts)
-        self._low, self._high = max(mpa - _BAND_MPA, min(mpa, 0.01)), mpa + _BAND_MPA
+        band = _BAND_MPA + self._jitter_mpa / 2
+        self._low, self._high = max(mpa - band, min(mpa, 0.01)), mpa + band
         quiet_s = min(600 if steady else 20, self.rules.gap_s)
         self._due_ms = ts + int(quiet_s * 1000 / self.rules.time_scale)
         return cycle
+
+    def _learn_jitter(self, change: float) -> None:
+        """Small changes that keep turning back are the gauge's noise, and raise every threshold."""
+        if abs(change) < _BAND_MPA:
+            return
+        last, self._last_change_mpa = self._last_change_mpa, change
+        turned_back = change * last < 0 and max(abs(change), abs(last)) < _LEAST_STEP_MPA
+        self._reversals = self._reversals + 1 if turned_back else 0
+        wobble = min(abs(change), abs(last)) if self._reversals > 1 else 0
+        self._jitter_mpa += (wobble - self._jitter_mpa) / 10
 
     def _is_settling(self, ts: int) -> bool:
         if self._start is None or self._setting_mpa is None:
@@ -222,31 +240,41 @@ class Leg(Struct):
                     self._setting_mpa = max(self._setting_mpa, seen)
 
         settling = self._is_settling(self.ts)
-        share = _DROP_NEAR_YIELD if top.mpa >= 0.75 * rules.yield_mpa else _DROP
+        share = _DROP_NEAR_YIELD if top.mpa >= _NEAR_YIELD * rules.yield_mpa else _DROP
         if self._has_dropped(2 * _DEEP_DROP if settling else share):
             self._advance = _Advance("second-move" if settling else "drop", top, self._here())
             return
-        sagged = bottom.mpa < min(0.92 * self._peak_mpa, 0.75 * rules.yield_mpa)
-        if (
-            not settling
-            and mpa - bottom.mpa >= _LEAST_STEP_MPA
-            and (sagged or mpa >= _STEP * bottom.mpa)
-            # Over a long wait, the roof alone can add as much.
-            and (sagged or self._age(bottom.ts, self.ts) <= _CLIMB_S or mpa >= 2 * bottom.mpa)
-            and (self._setting_mpa is not None or bottom.ts > self._start.ts)
-        ):
+        if not settling and self._has_stepped_up(self._start):
             self._advance = _Advance("step", bottom, self._here(), mpa)
             return
 
         self._peak_mpa = max(self._peak_mpa, mpa)
+        relieved = self._crest_mpa - mpa >= _LEAST_YIELD_MPA + 2 * self._jitter_mpa
         if mpa > before.mpa:
             self._crest_mpa = max(self._crest_mpa, mpa)
-        elif self._crest_mpa >= 0.9 * rules.yield_mpa and self._crest_mpa - mpa >= _LEAST_YIELD_MPA:
+        elif relieved and self._crest_mpa >= 0.9 * rules.yield_mpa:
             self.yields += 1
             self._crest_mpa = 0.0
 
     def _has_dropped(self, share: float) -> bool:
-        return self._top.mpa - self.mpa >= max(_LEAST_DROP_MPA, share * self._top.mpa)
+        # A leak's last steps down to nothing are small, though a large share of what was left.
+        least = _UNLOADED_MPA if self.mpa < _UNLOADED_MPA else _LEAST_DROP_MPA
+        drop = self._top.mpa - self.mpa - 4 * self._jitter_mpa
+        return drop >= max(least, share * self._top.mpa)
+
+    def _has_stepped_up(self, start: _Mark) -> bool:
+        mpa, bottom, noise = self.mpa, self._bottom, 4 * self._jitter_mpa
+        least = min(_LEAST_STEP_MPA, max(_LEAST_STEP_MPA / 2, 0.2 * bottom.mpa)) + noise
+        # The climb after setting can be as steep, but it only flattens.
+        if mpa - bottom.mpa < max(least, 1.2 * self._earlier_climb_mpa) or mpa < _UNLOADED_MPA:
+            return False
+        if bottom.ts <= start.ts and bottom.mpa >= _UNLOADED_MPA:
+            return False  # first seen on its way up, with no earlier climb to compare
+        sagged = self._peak_mpa - bottom.mpa > 2 * _BAND_MPA + noise
+        if sagged and bottom.mpa < _NEAR_YIELD * self.rules.yield_mpa:
+            return True
+        # Over a long wait, the roof alone can add as much as a step.
+        return mpa >= bottom.mpa * (_STEP if self._age(bottom.ts, self.ts) <= _CLIMB_S else 2)
 
     def _weigh(self, advance: _Advance, before: _Mark) -> Cycle | None:
         """Confirm the suspected advance, dismiss it, or go on waiting."""
@@ -255,8 +283,8 @@ class Leg(Struct):
         mpa, turn, end = self.mpa, advance.turn, advance.end
         waited_s = self._age(turn.ts, self.ts)
         emptied = turn.mpa < _UNLOADED_MPA
-        deep = advance.sign != "zero" and turn.mpa <= (1 - _DEEP_DROP) * end.mpa
-        if mpa >= turn.mpa + _LEAST_CLIMB_MPA and mpa >= _UNLOADED_MPA:
+        deep = end.mpa - turn.mpa >= max(_DEEP_DROP * end.mpa, _LEAST_STEP_MPA)
+        if mpa >= turn.mpa + _LEAST_CLIMB_MPA + 3 * self._jitter_mpa and mpa >= _UNLOADED_MPA:
             if not (deep or emptied or waited_s <= _CLIMB_S):
                 self._advance = None
                 return None
@@ -264,7 +292,7 @@ class Leg(Struct):
                 self.dropouts -= 1
                 self._dropout_ms = None
             return self._confirm(advance, self._here() if emptied else turn, mpa)
-        if mpa < turn.mpa - _BAND_MPA:
+        if mpa < turn.mpa - _BAND_MPA - 3 * self._jitter_mpa:
             if emptied or self._age(end.ts, self.ts) <= _DROP_S or advance.sign == "second-move":
                 advance.turn = self._here()
             elif deep and before.mpa - mpa >= _DEEP_DROP * before.mpa and waited_s <= _STEP_S:
@@ -293,7 +321,8 @@ class Leg(Struct):
         start, end, gap_ms = self._start, advance.end, self._gap_ms
         peak_mpa = max(self._peak_mpa, end.mpa)
         cycle = None
-        if advance.sign != "second-move" and end.ts > start.ts and peak_mpa >= _UNLOADED_MPA:
+        lasted = self._age(start.ts, end.ts) >= self.rules.shortest_cycle_s / 2
+        if advance.sign != "second-move" and lasted and peak_mpa >= _UNLOADED_MPA:
             cycle = self.last_cycle = Cycle(
                 leg=self.id,
                 start_ms=start.ts,
@@ -320,3 +349,4 @@ class Leg(Struct):
         if start.ts >= self._top.ts or self._top.ts > self.ts:
             self._top = start
         self._bottom = self._here()
+        self._earlier_climb_mpa = 0.0

@@ -5,6 +5,7 @@ from msgspec import Struct
 from pitwatch.mining.leg_cycles import Cycle, Leg
 
 _CYCLES_OF_PROOF = 3
+_CYCLES_OF_REPAIR = 8  # a slow leak does not show in short cycles
 # Shares of the setting load that are left at the end of a cycle.
 _HOLDS, _LEAKS, _LEAKS_ALONE = 0.85, 0.7, 0.5
 _BEHIND_TWIN = 0.25
@@ -48,7 +49,7 @@ class LegHealth(Struct):
         else:
             leaky = kept < min(_LEAKS, twin_kept - _BEHIND_TWIN) and twin_kept >= _HOLDS
         if leaky:
-            self._leaky_cycles = min(self._leaky_cycles + 1, _CYCLES_OF_PROOF)
+            self._leaky_cycles = min(self._leaky_cycles + 1, _CYCLES_OF_REPAIR)
         elif kept >= _HOLDS:
             self._leaky_cycles = max(self._leaky_cycles - 1, 0)
         if self._leaky_cycles in (0, _CYCLES_OF_PROOF):

@@ -1,5 +1,6 @@
 """Periodic weighting: live on a line of supports, and by the textbook on a finished record."""
 
+import math
 from collections.abc import Sequence
 from statistics import fmean, pstdev
 from typing import NamedTuple
@@ -30,6 +31,8 @@ class Line(Struct):
     shears: int = 0
 
     _shear_loads: list[float] = []
+    _end_pressures: dict[str, float] = {}
+    _chance_mpa: float = 0.0
     _shear_peak_mpa: float = 0.0
     _counted_cycles: int = 0
 
@@ -40,6 +43,12 @@ class Line(Struct):
             return None
         return self.load_mpa / self.ordinary_mpa
 
+    def is_heavy(self, load_mpa: float) -> bool:
+        """Whether a load is nearer the threshold than the ordinary, or beyond it."""
+        if self.ordinary_mpa is None or self.threshold_mpa is None:
+            return False
+        return load_mpa >= (self.ordinary_mpa + self.threshold_mpa) / 2
+
     def review(self, legs: Sequence[Leg], fresh_since_ms: float, rules: WeightingRules) -> None:
         # A silent leg keeps its last load, so that losing the heavy ones ends no weighting.
         loads = [leg.load_mpa for leg in legs if leg.has_reported]
@@ -48,17 +57,29 @@ class Line(Struct):
             return
         self.load_mpa = load = sum(loads) / len(loads)
         self._shear_peak_mpa = max(self._shear_peak_mpa, load)
-        if self.ordinary_mpa is not None and self.threshold_mpa is not None:
-            if load > self.threshold_mpa:
-                self.weighting = True
-            elif load < (self.ordinary_mpa + self.threshold_mpa) / 2 and 2 * fresh > len(loads):
-                self.weighting = False
+        if self.threshold_mpa is not None and load > self.threshold_mpa:
+            self.weighting = True
 
         cycles = sum(leg.cycles for leg in legs)
         if cycles - self._counted_cycles >= fresh:
             self._counted_cycles = max(self._counted_cycles + fresh, cycles - fresh + 1)
             self.shears += 1
+            # The load dips as the supports advance, so it takes a whole light shear to end one.
+            if not self.is_heavy(self._shear_peak_mpa) and 2 * fresh > len(loads):
+                self.weighting = False
+            self._learn_chance(legs)
             self._learn(rules)
+
+    def _learn_chance(self, legs: Sequence[Leg]) -> None:
+        """How far the mean moves by chance: the fewer and more ragged the supports, the further."""
+        ends = {leg.id: leg.last_cycle.end_mpa for leg in legs if leg.last_cycle}
+        changes = [ends[leg] - before for leg, before in self._end_pressures.items() if leg in ends]
+        self._end_pressures = ends
+        if changes:
+            mean = fmean(changes)
+            variance = fmean((change - mean) ** 2 for change in changes) / 2
+            error = math.sqrt(variance / len(self.supports))
+            self._chance_mpa += (error - self._chance_mpa) / min(max(self.shears - 1, 1), 20)
 
     def _learn(self, rules: WeightingRules) -> None:
         """A third of all shears may be weightings, so the ordinary is read from the lower half."""
@@ -67,7 +88,7 @@ class Line(Struct):
         if len(self._shear_loads) >= rules.learning_shears:
             ranked = sorted(self._shear_loads)
             self.ordinary_mpa = ordinary = ranked[int(0.35 * len(ranked))]
-            spread = ordinary - ranked[int(0.1 * len(ranked))]
+            spread = max(ordinary - ranked[int(0.1 * len(ranked))], self._chance_mpa)
             self.threshold_mpa = max(
                 ordinary * rules.least_coefficient, ordinary + rules.spreads * spread
             )

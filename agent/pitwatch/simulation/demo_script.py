@@ -16,7 +16,7 @@ DEMO_INCIDENTS = (
     GoafHeating(start_s=15, rise_s=50, hold_s=10, fall_s=20, station=3, peak_c=108),
     DeadSensor(start_s=36, hold_s=60, sensor="T0"),
     # Late, so that the face has shown its ordinary load for some shears first.
-    RoofWeighting(start_s=58, rise_s=6, hold_s=14, fall_s=4),
+    RoofWeighting(start_s=52, rise_s=5, hold_s=11, fall_s=3),
 )
 
 
