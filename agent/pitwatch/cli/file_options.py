@@ -22,8 +22,9 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     add("--date-order", choices=("dmy", "mdy", "ymd"), help="the order of day, month and year")
     add(
         "--time-format",
+        type=_time_format,
         metavar="FORMAT",
-        help='epoch-s, epoch-ms, or a pattern such as "%%d.%%m.%%Y %%H.%%M"',
+        help='epoch-s, epoch-ms, excel, or a pattern such as "%%d.%%m.%%Y %%H.%%M"',
     )
     add(
         "--log-timezone",
@@ -60,6 +61,12 @@ def _separator(text: str) -> str:
     if len(separator) != 1 or separator in '"\r\n':
         raise argparse.ArgumentTypeError("give one character, or the word tab or space")
     return separator
+
+
+def _time_format(text: str) -> str:
+    if "%" not in text and text not in ("epoch-s", "epoch-ms", "excel"):
+        raise argparse.ArgumentTypeError("give epoch-s, epoch-ms, excel, or a pattern with % codes")
+    return text
 
 
 def _zone(name: str) -> tzinfo:

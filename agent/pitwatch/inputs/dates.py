@@ -19,8 +19,8 @@ _WORDED = re.compile(
 )
 
 
-class AmbiguousDate(Exception):
-    pass
+class DateOrderError(Exception):
+    """The order of day and month is unknown, or a date goes against it."""
 
 
 class DateReader:
@@ -49,9 +49,15 @@ class DateReader:
                 f"--date-order {order} ({day.day} {day:%B %Y})"
                 for day, order in reversed(dates.items())
             )
-            raise AmbiguousDate(
+            raise DateOrderError(
                 f"no date in the file shows the order of day and month in {quoted(text)}; "
                 f"add {choices}"
+            )
+        if meanings and not dates:
+            source = "--date-order gives" if self._chosen else "the file's other dates have"
+            raise DateOrderError(
+                f"{quoted(text)} does not fit the order {' or '.join(orders)} that {source}; "
+                "write all the dates in one way"
             )
         return next(iter(dates), None)
 

@@ -1,5 +1,6 @@
 """One log file, checked and turned into readings."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import tzinfo
@@ -9,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
-from pitwatch.inputs.cells import is_summary, kind_of, plain, quoted
+from pitwatch.inputs.cells import is_data, is_summary, kind_of, plain, quoted
+from pitwatch.inputs.columns import unit_from
 from pitwatch.inputs.daylight_saving import second_pass, utc_offsets
-from pitwatch.inputs.header_row import is_units_row
 from pitwatch.inputs.log_layouts import Found, Numbering, layout_of, no_match
 from pitwatch.inputs.numbers import NumberReader, converted
 from pitwatch.inputs.options import FileOptions
@@ -20,7 +21,7 @@ from pitwatch.inputs.sheets import Block, CellError, Sheet
 from pitwatch.inputs.spool import READING, Readings, Spool
 from pitwatch.inputs.time_columns import TimeColumns
 from pitwatch.inputs.times import UNREADABLE, Integers, Stamps, TimeReader
-from pitwatch.units import Conversion, UnitError, conversion
+from pitwatch.units import Conversion, UnitError, conversion, standard_spelling
 
 _EXAMPLES = 5
 
@@ -52,7 +53,9 @@ class LogFile:
         self.layout = layout_of(sheet, self._time.columns, names, options)
         self._zone = options.log_timezone or self._time.stated_zone or zone
         self._times = TimeReader(
-            options, lambda: (self._time.stamps(block.cells) for block in sheet.blocks())
+            options,
+            lambda: (self._time.stamps(block.cells) for block in sheet.blocks()),
+            may_be_days=self._time.may_be_days,
         )
         self._numbers = NumberReader(options.decimal, sheet.separator, self._all_values)
         self._sources = np.empty((0, 3))  # each source's sensor, scale and offset
@@ -118,14 +121,15 @@ class LogFile:
         if label is None or self._sheet.repeats_the_top(line, row):
             return
         time_cell = row[self._time.columns[0].position]
-        if is_units_row(row) and any(kind_of(cell) == "word" for cell in row[1:]):
+        values = [row[column.position] for column in self.layout.value_columns]
+        if any(standard_spelling(unit_from(cell) or "") for cell in values):
             raise UserError(
                 f"{self._sheet.place(line)}: the units seem to change here; "
                 "put each table in a file of its own"
             )
-        could_be_reading = self.layout.holds_reading(row) or plain(time_cell)[:1].isdigit()
-        labelled = any(map(is_summary, row)) and not any(map(str.isdigit, stamp[:4]))
-        if label.startswith("# ") or not could_be_reading or (labelled and self._is_total(row)):
+        is_total = is_summary(label) or any(is_summary(row[c.position]) for c in self._time.columns)
+        is_remark = _is_remark(plain(time_cell), values) and not self.layout.names_a_sensor(row)
+        if label.startswith("# ") or is_remark or (is_total and not is_data(time_cell)):
             self._notes.footer_count += 1
             if len(self._notes.footers) < _EXAMPLES:
                 self._notes.footers.append(f"{self._sheet.place(line)} ({quoted(label)})")
@@ -137,11 +141,6 @@ class LogFile:
             else "the row has no time; fill it in or remove the row"
         )
         raise UserError(f"{self._sheet.place(line, self._time.columns[0])}: {problem}")
-
-    def _is_total(self, row: list[str]) -> bool:
-        """The label stands first in its row, or where the time would."""
-        first = next(cell for cell in row if cell.strip())
-        return is_summary(first) or any(is_summary(row[c.position]) for c in self._time.columns)
 
     def _readings(self, block: Block) -> tuple[Readings, NDArray[np.intp]]:
         """The block's readings, without their times, and the row that each is on."""
@@ -243,6 +242,17 @@ class LogFile:
                 )
             readings["time"][at[later]] += shifts[at[later]]
         return readings
+
+
+def _is_remark(time_cell: str, values: list[str]) -> bool:
+    """Such as "Page 1 of 3" or "Checked by:", and unlike a failed reading that lost its time."""
+    kinds = set(map(kind_of, values))
+    if kinds & {"number", "no value"} or re.fullmatch(r"\d[-\d/.:T ]*", time_cell):
+        return False
+    if is_data(time_cell):
+        return False
+    worded = [plain(cell) for cell in values if kind_of(cell) == "word"]
+    return any(map(str.isalpha, time_cell)) or all(re.search(r"[:\d]", cell) for cell in worded)
 
 
 def _hours(offset_ms: int) -> str:

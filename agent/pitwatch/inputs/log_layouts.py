@@ -25,6 +25,7 @@ _VALUE_NAMES = (
     *("值", "wartość", "wartosc", "wert", "значение", "pressure", "压力", "压力值"),
 )
 _STATUS_NAMES = ("quality", "status", "state", "状态", "测点状态", "数据状态", "设备状态", "stan")
+_THEN_UNIT = "\x1f"
 _UNIT_NAMES = ("unit", "units", "uom", "单位", "jednostka", "einheit")
 
 
@@ -82,8 +83,8 @@ class WideLayout:
     def column_of(self, source: int) -> Column:
         return self.value_columns[source]
 
-    def holds_reading(self, row: Sequence[str]) -> bool:
-        return any(kind_of(row[at]) in ("number", "no value") for at in self._positions)
+    def names_a_sensor(self, row: Sequence[str]) -> bool:
+        return False
 
 
 class LongLayout:
@@ -103,7 +104,7 @@ class LongLayout:
     def find(self, cells: NDArray[np.object_]) -> Found:
         keys = cells[:, self._sensor.position]
         if self._unit:
-            keys = keys + "\0" + cells[:, self._unit.position]
+            keys = keys + _THEN_UNIT + cells[:, self._unit.position]
         sources = self._numbering.of(keys.tolist())
         rows = np.flatnonzero(sources >= 0)
         columns = [cells[rows, column.position].tolist() for column in self._statuses]
@@ -115,13 +116,14 @@ class LongLayout:
     def column_of(self, source: int) -> Column:
         return self._value
 
-    def holds_reading(self, row: Sequence[str]) -> bool:
-        named = self._names.called(row[self._sensor.position])
-        return bool(named) or kind_of(row[self._value.position]) == "number"
+    def names_a_sensor(self, row: Sequence[str]) -> bool:
+        return bool(self._names.called(row[self._sensor.position]))
 
     def _add_source(self, key: str) -> int:
-        name, _, unit = key.partition("\0")
-        source = self._names.source(name, self._sheet)
+        name, _, unit = key.partition(_THEN_UNIT)
+        # Among a plant's tags, T1_F is likelier a flag of T1 than T1 in Fahrenheit.
+        is_whole = self._names.called(name) or plain(name).endswith((")", "]"))
+        source = self._names.source(name, self._sheet) if is_whole else None
         if source is None:
             self.unmatched.append(name.strip())
             return -1
@@ -198,9 +200,10 @@ def _long_columns(
         candidates = [sheet.require(options.sensor_column)]
     else:
         named = [c for c in map(sheet.find, _SENSOR_NAMES) if c and c in columns]
-        candidates = list(filter(holds_sensors, named))
+        # A later column may stand in for the first only if it tells the same sensors apart.
+        candidates = [c for c in named if holds_sensors(c) and _one_to_one(sheet, named[0], c)]
         if not wide:
-            words = [column for column in columns if not holds_figures(column)]
+            words = [c for c in columns if c not in named and not holds_figures(c)]
             candidates = (
                 candidates or list(filter(holds_sensors, words)) or (named if value else [])
             )
@@ -217,11 +220,18 @@ def _long_columns(
     return candidates[0], value
 
 
+def _one_to_one(sheet: Sheet, first: Column, second: Column) -> bool:
+    pairs = {(row[first.position], row[second.position]) for row in sheet.first_rows}
+    pairs = {pair for pair in pairs if all(pair)}
+    return all(len(set(side)) == len(pairs) for side in zip(*pairs, strict=True))
+
+
 def no_match(sheet: Sheet, what: str, found: list[str], names: SensorNames) -> UserError:
     return UserError(
         f"{sheet.path}: none of its {what} ({listed(found)}) matches a sensor "
         f"({listed([sensor.id for sensor in names.sensors])}); use the sensors' ids in the log, "
         "or give each sensor its name in the log as its tag"
+        + (", or name the column of ids with --sensor-column" if what == "ids" else "")
     )
 
 

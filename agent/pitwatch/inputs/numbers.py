@@ -100,6 +100,8 @@ class NumberReader:
 
     def _mark_for(self, written: str, marks: set[str]) -> str | None:
         """The decimal mark to read "1.234" or "1,234" with."""
+        if written == "." and marks == {","} and self._separator == "," and not self._chosen:
+            return None  # between commas, a decimal comma is likelier a slip than the rule
         if len(marks) == 1:
             return next(iter(marks))
         # Semicolons come from the locales that put points between thousands.

@@ -14,7 +14,7 @@ class FileOptions:
     header_row: int | None = None
     decimal: str | None = None  # "point" or "comma"
     date_order: str | None = None  # "dmy", "mdy" or "ymd"
-    time_format: str | None = None  # a strptime pattern, "epoch-s" or "epoch-ms"
+    time_format: str | None = None  # a strptime pattern, "epoch-s", "epoch-ms" or "excel"
     log_timezone: tzinfo | None = None
     repeated_hour: str | None = None  # "first" or "second"
     time_column: str | None = None

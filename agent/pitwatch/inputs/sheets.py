@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pitwatch.errors import UserError, suggest
 from pitwatch.inputs.cells import is_data, kind_of, listed, quoted
 from pitwatch.inputs.columns import Column, ColumnIndex, column_from, normalised
-from pitwatch.inputs.header_row import find_header, is_units_row
+from pitwatch.inputs.header_row import TopRows
 from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.text_files import FIRST_ROWS, Cells, TextFile
 
@@ -43,14 +43,15 @@ class Sheet:
         self._source = _open(path, options)
         self.separator = self._source.separator  # None for a workbook
         lines, rows = self._first_rows(options.header_row or 0)
-        at = self._header_index(lines, rows, options.header_row)
+        top = TopRows(rows)
+        at = self._header_index(lines, top, options.header_row)
         header = [cell.strip() for cell in rows[at]]
         if at and options.header_row is None and sum(map(bool, rows[at - 1])) > 1:
             # In a header of two rows, a name that spans both stands in the upper one.
             above = chain(rows[at - 1], [""] * len(header))
             header = [name or upper.strip() for name, upper in zip(header, above, strict=False)]
         units: Sequence[str] = ()
-        if at + 1 < len(rows) and is_units_row(rows[at + 1]):
+        if at + 1 < len(rows) and top.holds_units(at + 1):
             at += 1
             units = rows[at]
         self.columns = [
@@ -112,7 +113,7 @@ class Sheet:
         if _fingerprint(row) in self._top_rows:
             return True
         names = sum(normalised(cell) in self._headers for cell in row)
-        if names > 1 or (names and normalised(row[0]) == self.columns[0].name):
+        if names > 1 or (names and normalised(row[0]) == self.columns[0].name and any(row[1:])):
             raise UserError(
                 f"{self.place(line)}: a different header starts here; "
                 "put each table in a file of its own"
@@ -137,12 +138,12 @@ class Sheet:
             raise UserError(f"{self.path}: the file is empty; it needs a header and rows")
         return lines, rows
 
-    def _header_index(self, lines: list[int], rows: list[list[str]], chosen: int | None) -> int:
+    def _header_index(self, lines: list[int], top: TopRows, chosen: int | None) -> int:
         if chosen is not None:
             if chosen not in lines:
                 raise UserError(f"{self.place(chosen)}: is empty; correct --header-row")
             return lines.index(chosen)
-        at = find_header(rows)
+        at = top.header()
         if at is None:
             raise UserError(
                 f"{self.path}: there is no header above the data; add a first row that names "
@@ -175,8 +176,8 @@ class Sheet:
             if unnamed_number or any(map(str.strip, row[width:])):
                 raise UserError(
                     f"{self.place(lines[index])}: has more cells than the header has names; "
-                    "name every column, and put quotes around a cell that holds "
-                    f"{quoted(self.separator or '')}"
+                    "name every column, put quotes around a cell that holds "
+                    f"{quoted(self.separator or '')}, or give the right --separator"
                 )
 
 

@@ -1,12 +1,14 @@
 """Readings put aside in a temporary file, and handed back in time order in bounded memory."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
+from tempfile import gettempdir
 from typing import IO
 
 import numpy as np
 from numpy.typing import NDArray
+
+from pitwatch.errors import UserError
 
 # `row` numbers the rows that have readings, through all the files, with a gap between files.
 READING = np.dtype(
@@ -40,7 +42,14 @@ class Spool:
         if (np.diff(readings["time"]) < 0).any():
             readings = readings.take(np.argsort(readings["time"], kind="stable"))
         self._runs.append(_Run(self.count, len(readings), readings["time"][::_STRIDE].copy()))
-        self._file.write(readings.tobytes())
+        try:
+            self._file.write(readings.tobytes())
+            self._file.flush()
+        except OSError as error:
+            raise UserError(
+                f"{gettempdir()}: cannot hold the logs' readings ({error.strerror}); they take "
+                f"{READING.itemsize} bytes each, so set TMPDIR to a folder with that much room"
+            ) from None
         self.count += len(readings)
 
     def reverse(self, since: int, rows: range) -> None:
@@ -51,7 +60,6 @@ class Spool:
 
     def in_order(self) -> Iterator[Readings]:
         """By time, then by row. Readings of one time always come together."""
-        self._file.flush()
         marks = np.sort(np.concatenate([run.marks for run in self._runs]))
         ends = np.unique(marks[_WINDOW // _STRIDE :: _WINDOW // _STRIDE]).tolist()
         waiting = sorted(self._runs, key=lambda run: -run.marks[0])
@@ -67,7 +75,7 @@ class Spool:
     def _take(self, run: _Run, end: int) -> bytes:
         """The run's next readings, as far as the time `end`."""
         at_most = min(run.count, int(np.searchsorted(run.marks, end)) * _STRIDE) - run.taken
-        self._file.seek((run.start + run.taken) * READING.itemsize, os.SEEK_SET)
+        self._file.seek((run.start + run.taken) * READING.itemsize)
         readings = np.frombuffer(bytearray(self._file.read(at_most * READING.itemsize)), READING)
         readings = readings[: np.searchsorted(readings["time"], end)]
         run.taken += len(readings)

@@ -140,9 +140,10 @@ def _without_repeated_headers(
     sheet: Sheet, lines: NDArray[np.int64], cells: NDArray[np.object_]
 ) -> NDArray[np.bool_]:
     keep = np.ones(len(lines), bool)
-    first = next(column for column in sheet.columns if column.header)
-    for row in np.flatnonzero(cells[:, first.position] == first.header):
-        if not any(map(is_data, cells[row])):
+    names = {column.header for column in sheet.columns if column.header}
+    first = next((column.position for column in sheet.columns if column.header), 0)
+    for row, cell in enumerate(cells[:, first].tolist()):
+        if cell.strip() in names and not any(map(is_data, cells[row])):
             keep[row] = not sheet.repeats_the_top(lines[row], cells[row].tolist())
     return keep
 

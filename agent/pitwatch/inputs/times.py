@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.inputs.cells import plain
-from pitwatch.inputs.dates import EXCEL_DAY_OF_1970, EXCEL_DAYS, AmbiguousDate, DateReader
+from pitwatch.inputs.dates import EXCEL_DAY_OF_1970, EXCEL_DAYS, DateOrderError, DateReader
 from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.sheets import CellError
 
@@ -48,8 +48,15 @@ class Stamps(NamedTuple):
 
 
 class TimeReader:
-    def __init__(self, options: FileOptions, all_stamps: Callable[[], Iterable[list[str]]]) -> None:
+    def __init__(
+        self,
+        options: FileOptions,
+        all_stamps: Callable[[], Iterable[list[str]]],
+        *,
+        may_be_days: bool,
+    ) -> None:
         self._format = options.time_format
+        self._may_be_days = may_be_days
         self._dates = DateReader(options.date_order, lambda: _dates_in(all_stamps()))
 
     def read(self, cells: list[str]) -> Stamps:
@@ -68,13 +75,16 @@ class TimeReader:
     def _read_shape(self, shape: str, codes: NDArray[np.uint32]) -> tuple[Integers, bool]:
         count = _COUNT.fullmatch(shape.strip())
         if count and (self._format or len(count[1]) not in (8, 12, 14, 17)):
-            return _counted(shape, codes, self._format)
+            unit = self._format
+            if not unit and len(count[1]) == 5 and self._may_be_days:
+                unit = "excel"
+            return _counted(shape, codes, unit)
         clock, texts, which = _split(shape, codes)
         days = []
         for index, text in enumerate(texts):
             try:
                 days.append(self._dates.day(text))
-            except AmbiguousDate as error:
+            except DateOrderError as error:
                 raise CellError(int(np.argmax(which == index)), str(error)) from None
         ms = np.array([UNREADABLE if day is None else day * DAY_MS for day in days])[which]
         if clock is None:
@@ -163,7 +173,7 @@ def _counted(shape: str, codes: NDArray[np.uint32], unit: str | None) -> tuple[I
     number = _digits(codes, whole.index("0"), len(whole))
     fraction = _digits(codes, len(whole) + 1, len(whole) + 1 + places) / 10**places
     length = len(whole.strip())
-    if length == 5 and not unit:
+    if unit == "excel":
         ms = (number - EXCEL_DAY_OF_1970) * DAY_MS + _fraction_of_day(fraction, places)
         valid = (number >= EXCEL_DAYS.start) & (number < EXCEL_DAYS.stop)
         return np.where(valid, ms, UNREADABLE), False

@@ -1,5 +1,6 @@
 """The rows of one sheet of a workbook, as text."""
 
+import zlib
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -9,9 +10,9 @@ from zipfile import BadZipFile
 
 from python_calamine import (
     CalamineError,
+    CalamineSheet,
     CalamineWorkbook,
     CellError,
-    MergedCellsNotSupported,
     SheetTypeEnum,
     SheetVisibleEnum,
 )
@@ -19,10 +20,9 @@ from python_calamine import (
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import StoredNumber, is_data, listed, quoted
 from pitwatch.inputs.options import FileOptions
-from pitwatch.inputs.percent_cells import percent_cells
 from pitwatch.inputs.text_files import FIRST_ROWS, Rows
+from pitwatch.inputs.workbook_checks import check_xlsx, is_xlsx, percent_cells
 
-MAX_BYTES = 100_000_000
 _CELLS_AT_ONCE = 50_000
 
 
@@ -31,27 +31,33 @@ class Workbook:
     separator = None
 
     def __init__(self, path: Path, options: FileOptions) -> None:
-        if path.stat().st_size > MAX_BYTES:
-            raise UserError(f"{path}: a workbook may have {MAX_BYTES // 10**6} MB; save it as CSV")
         try:
+            if is_xlsx(path):
+                check_xlsx(path)
             with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-                sheet = book.get_sheet_by_name(_sheet_name(path, book, options.sheet))
+                sheet = _load(path, book, _sheet_name(path, book, options.sheet))
             values = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             for row, column in percent_cells(path, sheet.name):
                 with suppress(IndexError):  # a formatted cell beyond the last value
                     if isinstance(share := values[row][column], float | int):
                         values[row][column] = StoredNumber(f"{share * 100:.15g}%")
-        except (CalamineError, BadZipFile, ParseError, KeyError) as error:
+        except (
+            CalamineError,
+            BadZipFile,
+            ParseError,
+            LookupError,
+            ValueError,
+            zlib.error,
+        ) as error:
             raise UserError(
                 f"{path}: cannot be read as a workbook ({error}); save it again as .xlsx or CSV"
             ) from None
         self._cells = [list(map(_text, row)) for row in values]
-        with suppress(MergedCellsNotSupported):
-            # A time or an id is often merged down over the rows that share it.
-            for (top, left), (bottom, right) in sheet.merged_cell_ranges:
-                if left == right < (len(values[0]) if values else 0):
-                    for cells in self._cells[top + 1 : bottom + 1]:
-                        cells[left] = self._cells[top][left]
+        # A time or an id is often merged down over the rows that share it.
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            if left == right < (len(values[0]) if values else 0):
+                for cells in self._cells[top + 1 : bottom + 1]:
+                    cells[left] = self._cells[top][left]
 
     def rows(self) -> Iterator[Rows]:
         total = len(self._cells)
@@ -72,6 +78,12 @@ def _text(value: object) -> str:
     return value.value if isinstance(value, CellError) else str(value)
 
 
+def _load(path: Path, book: CalamineWorkbook, name: str) -> CalamineSheet:
+    if is_xlsx(path):
+        check_xlsx(path, name)
+    return book.get_sheet_by_name(name, load_merged_cells=True)
+
+
 def _sheet_name(path: Path, book: CalamineWorkbook, wanted: str | None) -> str:
     names = book.sheet_names
     if wanted is not None:
@@ -86,7 +98,7 @@ def _sheet_name(path: Path, book: CalamineWorkbook, wanted: str | None) -> str:
         if sheet.typ == SheetTypeEnum.WorkSheet and sheet.visible == SheetVisibleEnum.Visible
     ]
     if len(shown) > 1:
-        ranks = {name: _likeness_to_a_table(book, name) for name in shown}
+        ranks = {name: _likeness_to_a_table(_load(path, book, name)) for name in shown}
         shown = [name for name in shown if ranks[name] == max(ranks.values())]
     if len(shown) != 1:
         raise UserError(
@@ -96,7 +108,7 @@ def _sheet_name(path: Path, book: CalamineWorkbook, wanted: str | None) -> str:
     return shown[0]
 
 
-def _likeness_to_a_table(book: CalamineWorkbook, name: str) -> int:
+def _likeness_to_a_table(sheet: CalamineSheet) -> int:
     """2 for rows of figures, 1 for notes with a figure here and there, 0 for text, -1 if empty."""
-    rows = book.get_sheet_by_name(name).to_python(nrows=FIRST_ROWS)
+    rows = sheet.to_python(nrows=FIRST_ROWS)
     return min(2, max((sum(is_data(_text(value)) for value in row) for row in rows), default=-1))
