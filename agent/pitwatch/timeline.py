@@ -12,9 +12,9 @@ class Timeline:
 
     __slots__ = ("_order", "_timers", "next_due", "now", "skew")
 
-    def __init__(self, now: int) -> None:
+    def __init__(self, now: int, skew: int = 0) -> None:
         self.now = now
-        self.skew = 0
+        self.skew = skew
         """How far the wall clock has been stepped since the start."""
         self.next_due: float = math.inf
         self._timers: list[tuple[int, int, Callable[[], None]]] = []
@@ -42,15 +42,6 @@ class Timeline:
 
 def milliseconds(seconds: float) -> int:
     return round(seconds * 1000)
-
-
-def spoken(duration_ms: float) -> str:
-    """A duration for an operator: "45 s", "12 min", "3.5 h"."""
-    seconds = abs(duration_ms) / 1000
-    for unit, size in (("years", 31_557_600), ("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * size:
-            return f"{round(seconds / size, 1):g} {unit}"
-    return f"{round(seconds, 1):g} s"
 
 
 def epoch_ms(iso_time: str) -> int:

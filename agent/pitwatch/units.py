@@ -27,12 +27,19 @@ DIMENSIONS: dict[str, dict[str, float]] = {
 }
 _ZERO_POINTS = {"K": -273.15, "°F": -160 / 9}
 _OTHER_SPELLINGS = {
-    "%": ("%vol", "vol%", "%v/v", "pct", "percent", "%ch4", "%rh"),
-    "°C": ("c", "degc", "celsius"),
+    "%": ("%vol", "vol%", "%v/v", "pct", "percent", "%ch4", "%o2", "%co2", "%rh"),
+    "ppm": ("ppmv", "ppmco", "10-6", "×10-6", "10^-6", "10−6", "×10−6"),
+    "m": ("米",),
+    "mm": ("毫米",),
+    "MPa": ("兆帕",),
+    "kPa": ("千帕",),
+    "kN": ("千牛",),
+    "m/s": ("mps", "米/秒"),
+    "°C": ("c", "degc", "celsius", "摄氏度"),
     "°F": ("f", "degf"),
     "ft/min": ("fpm",),
     "m/d": ("m/day",),
-    "°": ("deg", "degree", "degrees"),
+    "°": ("deg", "degree", "degrees", "度"),
 }
 _DIMENSION_OF = {unit: name for name, units in DIMENSIONS.items() for unit in units}
 _BY_SPELLING = {unit.casefold(): unit for unit in _DIMENSION_OF} | {

@@ -124,7 +124,7 @@ def test_a_shelving_ends_when_the_alarm_becomes_statutory(rig):
     mine.send(1.1)
     mine.order("shelve", duration_s=600)
     events = mine.restart(sensor(limits="[]", more='location = "face"'), regulation="cn-2025")
-    assert events == ["unshelved T1.high alarm"]
+    assert events == ["settings_changed", "unshelved T1.high alarm"]
 
 
 def test_a_latch_holds_until_acknowledged_and_reset(rig):

@@ -82,7 +82,10 @@ def test_a_broken_bundle_leaves_its_alarm_and_measured_alarms_standing(rig, tmp_
     mine = rig(*SENSORS, model(bundle="goaf"))
     mine.send_all(HOT)
     (tmp_path / "goaf" / damaged).write_text("rubbish")
-    assert mine.restart(*SENSORS, model(bundle="goaf")) == ["raised G.fault warning"]
+    assert mine.restart(*SENSORS, model(bundle="goaf")) == [
+        "raised G.fault warning",
+        "settings_changed",
+    ]
     assert mine.send(95, "ch4") == ["raised ch4.high alarm"]
     assert mine.state("G.high") == "unacknowledged"
 

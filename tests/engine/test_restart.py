@@ -41,7 +41,12 @@ def test_a_fault_stands_until_a_good_reading(rig):
 def test_a_changed_limit_clears_nothing_without_a_reading(rig):
     mine = rig()
     mine.send(1.1)
-    assert mine.restart(sensor(limits='[{ level = "critical", at_or_above = 2 }]')) == []
+    assert mine.restart(sensor(limits='[{ level = "critical", at_or_above = 2 }]')) == [
+        "settings_changed"
+    ]
+    assert mine.last.message == (
+        "T1: was unit %, alarm ≥ 1 clear 0.8, critical ≥ 1.5 clear 1.2; is now unit %, critical ≥ 2"
+    )
     assert mine.send(1.1, age=3600) == ["raised T1.clock warning"]
     assert "cleared T1.high alarm" in mine.send(1.1)
 
@@ -50,5 +55,18 @@ def test_an_alarm_that_leaves_the_site_file_is_retired_aloud(rig):
     mine = rig()
     mine.send(1.1)
     mine.send(math.nan)
-    assert mine.restart(sensor("T2")) == ["retired T1.high alarm", "retired T1.fault warning"]
+    assert mine.restart(sensor("T2"))[2:] == ["retired T1.high alarm", "retired T1.fault warning"]
     assert mine.restart() == []
+
+
+def test_a_reload_keeps_alarms_and_goes_on_timing_silence(rig):
+    mine = rig(sensor(), sensor("T2"))
+    mine.send(1.1, after=0)
+    mine.order("acknowledge")
+    mine.send(1.1, "T2", after=50, age=3600)
+    copy = mine.last.ts
+    mine.send(0.1, "T2")
+    assert mine.reload(sensor("T0"), sensor(), sensor("T2")) == ["settings_changed"]
+    assert mine.state() == "acknowledged"
+    assert mine.send(1.1, "T2", ts=copy) == []
+    assert mine.wait(9) == ["raised T1.fault warning"]

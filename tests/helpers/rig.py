@@ -88,11 +88,16 @@ class Rig:
         self.engine = Engine(self.site, self.wall + round(downtime * 1000), bundles, memory)
         return self.wait(0)
 
+    def reload(self, *sections, **options):
+        self.site = make_site(self.folder, *sections, **options)
+        self.engine = self.engine.succeeded_by(self.site, load_bundles(self.site.bundle_folders))
+        return self.wait(0)
+
     def collect(self, everything=False):
         self.engine.settle()
         changes, memory = self.engine.collect(everything), self._memory
         self._alarms |= {alarm.id: msgspec.json.encode(alarm) for alarm in changes.alarms}
-        memory.orders = changes.orders or memory.orders
+        memory.facts |= changes.facts
         if changes.journal:
             self.journal += changes.journal
             memory.blocks_after.append((self.engine.catalogue, changes.journal))

@@ -11,6 +11,7 @@ from pitwatch.alarms.lifecycle import LATCHED_STATES, QUIET_STATES, TRANSITIONS,
 from pitwatch.inputs.readings import finite_or_none, quality_words
 from pitwatch.site.description import Level, Signal
 from pitwatch.timeline import Timeline
+from pitwatch.words import Words
 
 
 class Board:
@@ -73,7 +74,7 @@ class Board:
         alarm.cause = cause
         self.apply(alarm, Trigger.ESCALATE)
 
-    def notice(self, alarm_id: str, level: Level, message: str) -> None:
+    def notice(self, alarm_id: str, level: Level, message: Words) -> None:
         """Something that is over as soon as it has happened, yet awaits an acknowledgement."""
         alarm = self.alarm(alarm_id, "system")
         self.set_level(alarm, level, Cause(message))
@@ -122,11 +123,16 @@ class Board:
         alarm.state, alarm.quiet, alarm.reached, alarm.pending = State.NORMAL, None, (), ()
         alarm.condition = alarm.held = Level.NONE
         alarm.members = ()
-        alarm.cause = Cause(f"{alarm.id} has left the site file, and is no longer watched")
+        alarm.cause = Cause(
+            Words(
+                "it has left the site file, and is no longer watched",
+                "已从站点文件中移除，不再监测",
+            ).about(alarm.id)
+        )
         self._tell(alarm, "retired", ended=ended)
 
     def announce(
-        self, event_type: str, message: str, order: Order | None = None, signal: str | None = None
+        self, event_type: str, message: Words, order: Order | None = None, signal: str | None = None
     ) -> Event:
         """An event that belongs to no alarm."""
         event = Event(
@@ -142,7 +148,8 @@ class Board:
             basis=None,
             ts=None,
             time=self.local_time(self._timeline.wall),
-            message=message,
+            message=message.en,
+            message_zh=message.zh,
         )
         self._publish(event, order)
         return event
@@ -168,7 +175,7 @@ class Board:
     def _tell(
         self, alarm: Alarm, event_type: str, order: Order | None = None, ended: Level = Level.NONE
     ) -> None:
-        cause = alarm.cause or Cause(f"{alarm.id} is normal")
+        cause = alarm.cause or Cause(Words("normal", "正常").about(alarm.id))
         level = alarm.level
         shown = level or ended
         alarm.last = event = Event(
@@ -184,12 +191,12 @@ class Board:
             alarm.basis,
             None if order else cause.ts,
             self.local_time(self._timeline.wall),
-            cause.message,
+            *cause.message,
             alarm.state,
             level > 0,
             quality_words(cause.quality) if cause.quality else None,
             cause.clause,
-            cause.action,
+            *(cause.action or (None, None)),
             alarm.simulated,
             self.local_time(alarm.quiet.until) if alarm.quiet else None,
         )

@@ -7,6 +7,7 @@ from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Cause, Kind
 from pitwatch.site.description import Level
 from pitwatch.timeline import Timeline
+from pitwatch.words import Words
 
 CROWD_SIZE = 5
 _GATHER_MS = 500
@@ -24,7 +25,7 @@ class Crowd:
         kind: Kind,
         level: Level,
         population: Iterable[str],
-        headline: str,
+        headline: Words,
         alone: Callable[[str], None],
     ) -> None:
         """`headline` follows "12 of 200". `alone` raises one signal's own fault."""
@@ -75,7 +76,7 @@ class Crowd:
         del self.members[signal_id]
         self._last_left = self._timeline.now
         if not self.members:
-            self._end(f"No {self._headline} now")
+            self._end(Words(f"No {self._headline.en} now", f"现已没有{self._headline.zh}"))
             return
         self._update_soon()
         if len(self.members) < CROWD_SIZE:
@@ -99,9 +100,15 @@ class Crowd:
             self.members.clear()
             for signal_id in stragglers:
                 self._alone(signal_id)
-            self._end(f"Most are back; these have faults of their own: {', '.join(stragglers)}")
+            names = ", ".join(stragglers)
+            self._end(
+                Words(
+                    f"Most are back; these have faults of their own: {names}",
+                    f"大部分已恢复；以下另有故障：{names}",
+                )
+            )
 
-    def _end(self, message: str) -> None:
+    def _end(self, message: Words) -> None:
         self.alarm.members = ()
         self._board.set_level(self.alarm, Level.NONE, Cause(message, value=0))
 
@@ -118,5 +125,6 @@ class Crowd:
     def _cause(self) -> Cause:
         names = self.alarm.members = tuple(self.members)
         listed = ", ".join(names[:_NAMES_SHOWN]) + (", …" if len(names) > _NAMES_SHOWN else "")
-        message = f"{len(names)} of {len(self._population)} {self._headline}: {listed}"
+        count, total, (en, zh) = len(names), len(self._population), self._headline
+        message = Words(f"{count} of {total} {en}: {listed}", f"{count}/{total} 个{zh}：{listed}")
         return Cause(message, value=len(names))

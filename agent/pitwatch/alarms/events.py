@@ -5,6 +5,7 @@ from typing import Literal
 import msgspec
 
 from pitwatch.alarms.lifecycle import State
+from pitwatch.words import Words
 
 Kind = Literal["limit", "fault", "system"]
 
@@ -23,12 +24,14 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
     ts: int | None
     time: str
     message: str
+    message_zh: str
     # The rest are left out where they do not apply.
     state: State | None = None
     active: bool | None = None
     quality: str | None = None
     clause: str | None = None
     action: str | None = None
+    action_zh: str | None = None
     simulated: bool = False
     until: str | None = None
     by: str | None = None
@@ -41,13 +44,13 @@ class Event(msgspec.Struct, omit_defaults=True, gc=False):
 class Cause(msgspec.Struct, gc=False, array_like=True):
     """Why an alarm's condition is as it is."""
 
-    message: str
+    message: Words
     ts: int | None = None
     value: float | None = None
     limit: float | None = None
     quality: int = 0
     clause: str | None = None
-    action: str | None = None
+    action: Words | None = None
 
 
 class Order(msgspec.Struct, frozen=True):

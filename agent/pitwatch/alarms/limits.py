@@ -11,6 +11,7 @@ from pitwatch.alarms.wording import limit_message
 from pitwatch.inputs.readings import LATE, OVER_RANGE
 from pitwatch.site.description import Level, Limit, Signal
 from pitwatch.timeline import Timeline, milliseconds
+from pitwatch.words import Words
 
 
 def tolerance(limit: float) -> float:
@@ -67,7 +68,9 @@ class LimitWatch:
         if self.alarm.condition or self.alarm.pending:
             self._resume()
 
-    def judge(self, ts: int, value: float, quality: int, measured_at: int, note: str = "") -> None:
+    def judge(
+        self, ts: int, value: float, quality: int, measured_at: int, note: Words | None = None
+    ) -> None:
         """Any reading may raise; only one of good quality may clear.
 
         `measured_at` is the reading's place on the timeline, by which delays and trends run.
@@ -127,8 +130,7 @@ class LimitWatch:
         if self.rise:
             self.rise.add(min(ts, self._timeline.now), self._sign * value)
 
-    def trend_readings(self) -> list[tuple[int, float]]:
-        """What `remember` needs to be given, to rebuild the trend."""
+    def recollect(self) -> list[tuple[int, float]]:
         points = self.rise.points if self.rise else []
         return [(at + self._timeline.skew, self._sign * value) for at, value in points]
 
@@ -206,7 +208,7 @@ class LimitWatch:
         value: float,
         worseness: float,
         quality: int,
-        note: str,
+        note: Words | None,
     ) -> Cause:
         limit = step.limit
         message = limit_message(self._signal, limit, reached, value, worseness, quality, note)

@@ -2,13 +2,15 @@
 
 from pitwatch.inputs.readings import CALIBRATION, EXTRAPOLATED, LATE, OVER_RANGE, RETAINED
 from pitwatch.site.description import Level, Limit, Signal
+from pitwatch.words import Words
 
 _REMARKS = {
-    CALIBRATION: "during calibration",
-    EXTRAPOLATED: "inputs outside the model's trained range",
-    LATE: "a late reading",
-    RETAINED: "a retained reading",
+    CALIBRATION: Words("during calibration", "调校期间"),
+    EXTRAPOLATED: Words("inputs outside the model's trained range", "输入超出模型训练范围"),
+    LATE: Words("a late reading", "迟到的读数"),
+    RETAINED: Words("a retained reading", "保留的读数"),
 }
+_VERBS = {"rise": Words("risen", "上升"), "fall": Words("fallen", "下降")}
 
 
 def limit_message(
@@ -18,28 +20,38 @@ def limit_message(
     value: float,
     change: float,
     quality: int,
-    note: str,
-) -> str:
-    what = signal.quantity.label
+    note: Words | None,
+) -> Words:
+    """A `note` from whatever computed the value takes the place of the usual sentence."""
+    en, zh = note or _sentence(signal, limit, reached, value, change, quality)
+    if reached and limit.level is Level.CRITICAL and signal.quantity.is_gas and not limit.within_s:
+        en, zh = f"{en}, cut-off level reached", f"{zh}，已达断电值"
+    if quality:
+        for bit, remark in _REMARKS.items():
+            if quality & bit:
+                en, zh = f"{en} ({remark.en})", f"{zh}（{remark.zh}）"
+    if signal.simulated:
+        en, zh = f"{en} (model trained on simulated data)", f"{zh}（模型由模拟数据训练）"
+    title = signal.title
+    return Words(f"{title}: {en}", f"{title}：{zh}")
+
+
+def _sentence(
+    signal: Signal, limit: Limit, reached: bool, value: float, change: float, quality: int
+) -> tuple[str, str]:
+    en, zh = signal.quantity.label
     if signal.basis == "estimated":
-        what = f"estimated {what}"
+        en, zh = f"estimated {en}", f"{zh}估计值"
     amount = f"{value:.5g} {signal.unit}".rstrip()
     if limit.within_s:
-        verb = "risen" if limit.direction == "rise" else "fallen"
-        moved = f"{change:.4g} {signal.unit}".rstrip()
-        body = f"{what} has {verb} {moved} within {limit.within_s:g} s, to {amount}"
-    elif quality & OVER_RANGE:
-        body = f"{what} is above the instrument's range"
-    elif reached:
-        body = f"{what} {amount} is {limit.condition(signal.unit)}"
-    else:
-        body = f"{what} is back to {amount}"
-    if note:
-        body = f"{body}: {note}" if limit.within_s or signal.unit else note
-    if reached and limit.level is Level.CRITICAL and signal.quantity.is_gas and not limit.within_s:
-        body += ", cut-off level reached"
-    if quality:
-        body += "".join(f" ({remark})" for bit, remark in _REMARKS.items() if quality & bit)
-    if signal.simulated:
-        body += " (model trained on simulated data)"
-    return f"{signal.title}: {body}"
+        verb, moved = _VERBS[limit.direction], f"{change:.4g} {signal.unit}".rstrip()
+        return (
+            f"{en} has {verb.en} {moved} within {limit.within_s:g} s, to {amount}",
+            f"{zh} {limit.within_s:g} 秒内{verb.zh} {moved}，现为 {amount}",
+        )
+    if quality & OVER_RANGE:
+        return f"{en} is above the instrument's range", f"{zh}超量程"
+    if reached:
+        condition = limit.condition(signal.unit)
+        return f"{en} {amount} is {condition.en}", f"{zh} {amount}，{condition.zh}"
+    return f"{en} is back to {amount}", f"{zh}恢复至 {amount}"

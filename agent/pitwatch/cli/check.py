@@ -37,7 +37,7 @@ def run(arguments: argparse.Namespace) -> int:
         if sensor.location and not sensor.limits:
             warn(
                 f"{sensor.id} has no limits: {site.regulation} sets none for "
-                f'{sensor.quantity.label} at "{sensor.location}". Write the mine\'s own'
+                f'{sensor.quantity.label.en} at "{sensor.location}". Write the mine\'s own'
             )
     limited = sum(map(len, alike.values()))
     print(
@@ -48,7 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _row(signal: Signal, limit: Limit) -> tuple[str, ...]:
-    raised = limit.condition(signal.unit)
+    raised = limit.condition(signal.unit).en
     if limit.on_delay_s:
         raised += f" for {limit.on_delay_s:g} s"
     side = "above" if limit.direction == "low" else "below"
@@ -61,4 +61,10 @@ def _row(signal: Signal, limit: Limit) -> tuple[str, ...]:
     if limit.latch:
         cleared += ", then reset"
     source = f"site file, tightening {limit.clause}" if limit.tightened else limit.clause
-    return limit.level.word, raised, cleared, source or "site file", limit.action or ""
+    return (
+        limit.level.word,
+        raised,
+        cleared,
+        source or "site file",
+        limit.action.en if limit.action else "",
+    )

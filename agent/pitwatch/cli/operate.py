@@ -12,7 +12,7 @@ from pitwatch.engine.commands import LONGEST_MS, Action, Command
 from pitwatch.errors import UserError
 from pitwatch.mqtt.operator import PATIENCE_S, OperatorLink
 from pitwatch.site.load import load_site
-from pitwatch.timeline import spoken
+from pitwatch.words import spoken
 
 _ACTIONS: dict[str, Action] = {
     "ack": "acknowledge",
@@ -22,6 +22,7 @@ _ACTIONS: dict[str, Action] = {
     "out-of-service": "out_of_service",
     "in-service": "in_service",
     "calibrate": "calibrate",
+    "reload": "reload",
 }
 _LIFE_MS = 30_000
 _SECONDS_IN = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
@@ -32,6 +33,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_operator_options(parser)
     if action == "calibrate":
         parser.add_argument("target", type=_id, metavar="SENSOR", help="a sensor id")
+    elif action == "reload":
+        parser.set_defaults(target="site.reload")
     else:
         parser.add_argument("target", type=_id, metavar="ALARM", help='an id such as "T1.high"')
         parser.add_argument(
@@ -46,7 +49,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
             type=_duration,
             required=True,
             metavar="TIME",
-            help=f"such as 30m or 2h, and at most {spoken(LONGEST_MS[action])}"
+            help=f"such as 30m or 2h, and at most {spoken(LONGEST_MS[action]).en}"
             + ("; 0s ends it" if action == "calibrate" else ""),
         )
 
@@ -65,7 +68,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
         if action == "calibrate":
             command.sensor = arguments.target
-        else:
+        elif action != "reload":
             command.alarm, command.event = arguments.target, arguments.event
             if command.event is None and arguments.target in link.alarms:
                 command.event = link.alarms[arguments.target].seq
@@ -78,7 +81,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not link.listen_until(lambda: bool(answers())):
             raise UserError(
                 f"The agent has not answered in {PATIENCE_S:g} s. It may yet act within "
-                f"{spoken(_LIFE_MS)}; see pitwatch status, and check your right to send commands"
+                f"{spoken(_LIFE_MS).en}; see pitwatch status, and check your right to send commands"
             )
     if link.events[0].type == "refused":
         raise UserError(plain(link.events[0].message))

@@ -14,7 +14,7 @@ from pitwatch.models.loading import load_bundles
 from pitwatch.replay.player import Player
 from pitwatch.replay.summary import AlarmTally
 from pitwatch.site.load import load_site
-from pitwatch.timeline import spoken
+from pitwatch.words import spoken
 
 _EVENTS_SHOWN = 200
 
@@ -63,7 +63,7 @@ def _summarise(player: Player, tallies: dict[str, AlarmTally]) -> None:
                     tally.worst.word,
                     tally.raised,
                     tally.cleared,
-                    spoken(tally.active_ms(end)),
+                    spoken(tally.active_ms(end)).en,
                     clock_time(tally.first),
                     "clear" if tally.active_since is None else "active",
                 )

@@ -23,6 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     agent = Agent(site)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: agent.stop())
+    signal.signal(signal.SIGHUP, lambda *_: agent.reload())
     logging.info(
         "Watching site %s: %d sensors, %d models", site.id, len(site.sensors), len(site.models)
     )

@@ -13,7 +13,7 @@ from pitwatch.cli.terminal import clock_time, plain, show_table, warn
 from pitwatch.mqtt.operator import OperatorLink
 from pitwatch.site.description import Level
 from pitwatch.site.load import load_site
-from pitwatch.timeline import spoken
+from pitwatch.words import spoken
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -65,7 +65,7 @@ def _row(alarm: Event) -> tuple[object, ...]:
 def _health(status: dict[str, Any]) -> Iterator[str]:
     yield (
         f"Site {status['site']} is {status['state']} at {clock_time(status['time'])}, "
-        f"up {spoken(status['uptime_s'] * 1000)}"
+        f"up {spoken(status['uptime_s'] * 1000).en}"
     )
     yield (
         f"Sensors: {status['sensors']}, of which {status['blind_sensors']} blind; "

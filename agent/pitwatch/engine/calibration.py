@@ -7,7 +7,8 @@ from pitwatch.alarms.events import Cause, Order
 from pitwatch.engine.point import SensorPoint
 from pitwatch.engine.sources import Source
 from pitwatch.inputs.readings import CALIBRATION
-from pitwatch.timeline import Timeline, spoken
+from pitwatch.timeline import Timeline
+from pitwatch.words import Words, spoken
 
 LONGEST_MS = 4 * 3_600_000
 
@@ -22,7 +23,8 @@ class Calibrations:
     def begin(self, point: SensorPoint, duration_ms: int, order: Order) -> None:
         wall = self._timeline.wall
         self.resume(point, wall, wall + duration_ms)
-        message = f"{point.signal.title}: in calibration for {spoken(duration_ms)}"
+        en, zh = spoken(duration_ms)
+        message = Words(f"in calibration for {en}", f"调校中，时长 {zh}").about(point.signal.title)
         event = self._board.announce("calibration_started", message, order, point.signal.id)
         event.until = self._board.local_time(wall + duration_ms)
 
@@ -37,7 +39,7 @@ class Calibrations:
     def end(self, point: SensorPoint, order: Order | None = None) -> None:
         self.ordered.pop(point.signal.id, None)
         point.calibrating_until = 0
-        message = f"{point.signal.title}: calibration is over"
+        message = Words("calibration is over", "调校结束").about(point.signal.title)
         self._board.announce("calibration_ended", message, order, point.signal.id)
 
     def note_status(self, point: SensorPoint, status: int, source: Source) -> None:
@@ -48,7 +50,9 @@ class Calibrations:
         elif (
             self._timeline.now - self._by_status.setdefault(point, self._timeline.now) > LONGEST_MS
         ):
-            source.report(point, Cause(f"it has been in calibration for over {spoken(LONGEST_MS)}"))
+            en, zh = spoken(LONGEST_MS)
+            message = Words(f"it has been in calibration for over {en}", f"调校状态已持续超过 {zh}")
+            source.report(point, Cause(message))
 
     def _expire(self, point: SensorPoint, due: int) -> None:
         if point.calibrating_until == due:

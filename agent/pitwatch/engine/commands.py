@@ -11,10 +11,18 @@ from pitwatch.alarms.lifecycle import TRANSITIONS, State, Trigger
 from pitwatch.engine import calibration
 from pitwatch.engine.calibration import Calibrations
 from pitwatch.engine.point import Point, SensorPoint
-from pitwatch.timeline import Timeline, milliseconds, spoken
+from pitwatch.timeline import Timeline, milliseconds
+from pitwatch.words import Words, spoken
 
 Action = Literal[
-    "acknowledge", "reset", "shelve", "unshelve", "out_of_service", "in_service", "calibrate"
+    "acknowledge",
+    "reset",
+    "shelve",
+    "unshelve",
+    "out_of_service",
+    "in_service",
+    "calibrate",
+    "reload",
 ]
 LONGEST_MS = {
     "shelve": 12 * 3_600_000,
@@ -50,7 +58,7 @@ class _Envelope(msgspec.Struct):
 
 
 class _Refused(Exception):
-    pass
+    """Its arguments are the reason in English and in Chinese."""
 
 
 class Commands:
@@ -59,6 +67,9 @@ class Commands:
     ) -> None:
         self.answered: dict[str, None] = {}
         """The broker may deliver a command twice, and it must take effect once."""
+        self.reloads: list[Order] = []
+        """Orders that only the service can carry out, and answer."""
+        self.has_news = False
         self._board, self._timeline = board, timeline
         self._points, self._calibrations = points, calibrations
 
@@ -72,7 +83,7 @@ class Commands:
             return False
         if command_id in self.answered:
             return True
-        self.answered[command_id] = None
+        self.answered[command_id], self.has_news = None, True
         if len(self.answered) > _REMEMBERED:
             del self.answered[next(iter(self.answered))]
         order = Order(command_id, "", "")
@@ -80,20 +91,35 @@ class Commands:
             command = msgspec.json.decode(payload, type=Command)
             order = Order(command_id, command.by, command.why)
             if retained:
-                raise _Refused("a retained command is never carried out; send it without retain")
+                raise _Refused(
+                    "a retained command is never carried out; send it without retain",
+                    "保留的命令不予执行",
+                )
             self._carry_out(command, order)
-        except (msgspec.DecodeError, UnicodeDecodeError, _Refused) as reason:
-            self._board.announce("refused", f"Command refused: {str(reason)[:400]}", order)
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            self._refuse(Words.verbatim(str(error)[:400]), order)
+        except _Refused as refusal:
+            self._refuse(Words(*refusal.args), order)
         return True
+
+    def _refuse(self, reason: Words, order: Order) -> None:
+        message = Words(f"Command refused: {reason.en}", f"命令被拒绝：{reason.zh}")
+        self._board.announce("refused", message, order)
 
     def _carry_out(self, command: Command, order: Order) -> None:
         if not command.by.strip() or not command.why.strip():
-            raise _Refused("it must say who gives it, and why")
+            raise _Refused("it must say who gives it, and why", "须说明操作人和原因")
         life = command.expires - self._timeline.wall
         if life < 0:
-            raise _Refused("it has expired")
+            raise _Refused("it has expired", "命令已过期")
         if life > LONGEST_LIFE_MS:
-            raise _Refused(f"it must expire within {spoken(LONGEST_LIFE_MS)} of the gateway's time")
+            raise _Refused(
+                f"it must expire within {spoken(LONGEST_LIFE_MS).en} of the gateway's time",
+                "命令的有效期过长",
+            )
+        if command.action == "reload":
+            self.reloads.append(order)
+            return
         if command.action == "calibrate":
             self._calibrate(command, order)
             return
@@ -102,23 +128,33 @@ class Commands:
         if command.action in ("unshelve", "in_service"):
             wanted = State.SHELVED if command.action == "unshelve" else State.OUT_OF_SERVICE
             if alarm.state is not wanted:
-                raise _Refused(f"{alarm.id} is {state}, and not {wanted.replace('_', ' ')}")
+                raise _Refused(
+                    f"{alarm.id} is {state}, and not {wanted.replace('_', ' ')}",
+                    f"{alarm.id} 不处于该状态",
+                )
             self._board.resume(alarm, order)
             return
         _check_event(command, alarm)
         trigger = _TRIGGERS[command.action]
         if trigger not in TRANSITIONS[alarm.state]:
-            raise _Refused(f"cannot {command.action} {alarm.id} while it is {state}")
+            raise _Refused(
+                f"cannot {command.action} {alarm.id} while it is {state}",
+                f"{alarm.id} 的当前状态不允许此操作",
+            )
         if trigger is Trigger.ACKNOWLEDGE:
             self._board.apply(alarm, trigger, order)
         elif trigger is Trigger.RESET:
             if self._points[alarm.signal or ""].quality:
                 raise _Refused(
-                    f"{alarm.signal} has no fresh, valid reading to show that it is safe"
+                    f"{alarm.signal} has no fresh, valid reading to show that it is safe",
+                    f"{alarm.signal} 没有新的有效读数，无法确认安全",
                 )
             self._board.reset(alarm, order)
         elif alarm.statutory:
-            raise _Refused(f"{alarm.id} is a statutory gas alarm, and cannot be silenced")
+            raise _Refused(
+                f"{alarm.id} is a statutory gas alarm, and cannot be silenced",
+                f"{alarm.id} 是法定气体报警，不得屏蔽",
+            )
         else:
             self._board.quieten(alarm, trigger, _duration(command), order)
 
@@ -133,35 +169,44 @@ class Commands:
         remedy = (
             f"did you mean {' or '.join(begun[:4])}?" if begun else "pitwatch status lists them"
         )
-        raise _Refused(f'there is no alarm "{alarm_id}"; {remedy}')
+        raise _Refused(f'there is no alarm "{alarm_id}"; {remedy}', f"没有报警 {alarm_id}")
 
     def _calibrate(self, command: Command, order: Order) -> None:
         point = self._points.get(command.sensor or "")
         if not isinstance(point, SensorPoint):
-            raise _Refused(f'there is no sensor "{command.sensor}"')
+            raise _Refused(f'there is no sensor "{command.sensor}"', f"没有传感器 {command.sensor}")
         if command.duration_s != 0:
             self._calibrations.begin(point, _duration(command), order)
         elif point.calibrating_until:
             self._calibrations.end(point, order)
         else:
-            raise _Refused(f"{command.sensor} is not in calibration")
+            raise _Refused(f"{command.sensor} is not in calibration", f"{command.sensor} 未在调校")
 
 
 def _check_event(command: Command, alarm: Alarm) -> None:
     if command.event is None:
         if alarm.state is not State.NORMAL:
             raise _Refused(
-                f'it must give, as "event", the seq of the event of {alarm.id} it answers'
+                f'it must give, as "event", the seq of the event of {alarm.id} it answers',
+                "须指明所答复的事件序号",
             )
     elif command.event < alarm.announced:
-        raise _Refused(f"{alarm.id} has been raised or escalated since event {command.event}")
+        raise _Refused(
+            f"{alarm.id} has been raised or escalated since event {command.event}",
+            f"{alarm.id} 在事件 {command.event} 之后再次报警或已升级",
+        )
     elif alarm.last is None or command.event > alarm.last.seq:
-        raise _Refused(f"{alarm.id} has had no event {command.event}")
+        raise _Refused(
+            f"{alarm.id} has had no event {command.event}", f"{alarm.id} 没有事件 {command.event}"
+        )
 
 
 def _duration(command: Command) -> int:
     longest = LONGEST_MS[command.action]
     duration = milliseconds(command.duration_s or 0)
     if not 0 < duration <= longest:
-        raise _Refused(f"{command.action} needs a duration, of at most {spoken(longest)}")
+        raise _Refused(
+            f"{command.action} needs a duration, of at most {spoken(longest).en}",
+            f"须给出时长，最长 {spoken(longest).zh}",
+        )
     return duration

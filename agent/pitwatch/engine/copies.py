@@ -1,7 +1,7 @@
 """Know a reading that has been journalled before, by its content."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pitwatch.engine.point import SensorPoint
 from pitwatch.inputs.readings import RECORD, RETAINED, SENDER_BITS
@@ -56,6 +56,16 @@ class Copies:
         """Its clock has gone back, and `times` must stay in order."""
         del point.times[:], point.values[:]
         self._older.pop(point.number, None)
+
+    def inherit(
+        self, old: "Copies", old_signals: Sequence[object], signals: Sequence[object]
+    ) -> None:
+        """Across a reload, in which signals may have been renumbered."""
+        numbers = {signal: number for number, signal in enumerate(signals)}
+        for content in old._doubted | old._doubted_before:
+            number, *rest = RECORD.unpack(content)
+            if old_signals[number] in numbers:
+                self._doubted_before.add(RECORD.pack(numbers[old_signals[number]], *rest))
 
     def forget_oldest(self, points: Iterable[SensorPoint]) -> None:
         for point in points:

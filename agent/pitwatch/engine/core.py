@@ -7,9 +7,12 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import partial
 
+import msgspec
+
 from pitwatch.alarms.alarm import Alarm
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Event
+from pitwatch.engine import site_changes
 from pitwatch.engine.calibration import Calibrations
 from pitwatch.engine.commands import Commands
 from pitwatch.engine.estimates import Bundles, Estimates
@@ -21,7 +24,7 @@ from pitwatch.engine.memory import Catalogue, Memory, Orders, recall, take_check
 from pitwatch.engine.outputs import Outputs
 from pitwatch.engine.point import Point, SensorPoint
 from pitwatch.engine.sources import DEFAULT_SOURCE, Source
-from pitwatch.inputs.readings import RECORD, UNAVAILABLE
+from pitwatch.inputs.readings import RECORD, RESTORED
 from pitwatch.site.description import Formula, Sensor, Site
 from pitwatch.timeline import Timeline
 
@@ -36,16 +39,22 @@ class Changes:
     events: list[Event]
     alarms: list[Alarm]
     journal: bytes
-    orders: Orders | None
+    facts: dict[str, bytes]
     checkpoint: bytes | None
 
 
 class Engine:
     def __init__(
-        self, site: Site, now: int, bundles: Bundles | None = None, memory: Memory | None = None
+        self,
+        site: Site,
+        now: int,
+        bundles: Bundles | None = None,
+        memory: Memory | None = None,
+        skew: int = 0,
     ) -> None:
         memory = memory or Memory()
-        self.timeline = timeline = Timeline(now)
+        self.site, self.bundles = site, bundles or {}
+        self.timeline = timeline = Timeline(now, skew)
         self.board = board = Board(timeline, site.zone, memory.next_seq, memory.alarms)
         self.journal = bytearray()
         self.readings = 0
@@ -65,17 +74,19 @@ class Engine:
         faults = Faults(board, timeline)
         self._sources = self._group_by_source(faults)
         self.intake = Intake(timeline, self.journal, self._sources, self.calibrations)
-        recall(memory, self.points, self.intake.copies)
         for formula in site.formulas:
             compute = partial(self._compute, formula, self.points[formula.output.id])
             Gatherer(formula.inputs, self.points, timeline, compute)
         self.estimates = Estimates(
-            site.models, bundles or {}, self.points, board, timeline, faults, self.outputs
+            site.models, self.bundles, self.points, board, timeline, faults, self.outputs
         )
         self._checkpoint_at = GENERATION - sum(
             len(block) // RECORD.size for _, block in memory.blocks_after
         )
-        self._resume(site, memory)
+        self.facts = dict(memory.facts)
+        """As last collected."""
+        self._new_facts: dict[str, bytes] = {}
+        self._resume(memory)
 
     def advance(self, now: int) -> None:
         """Move the steady clock on. Rows that a timer gathers are run at that timer's time."""
@@ -98,17 +109,47 @@ class Engine:
         alarms = board.changed.values()
         if everything:
             alarms = {id_: a for id_, a in board.alarms.items() if a.last or a.pending}.values()
-        changes = Changes(board.events, list(alarms), bytes(self.journal), None, None)
+        changes = Changes(board.events, list(alarms), bytes(self.journal), self._new_facts, None)
+        self._new_facts = {}
         board.events, board.changed = [], {}
         self.journal.clear()
         self.readings += len(changes.journal) // RECORD.size
-        if everything or any(event.command or event.alarm is None for event in changes.events):
-            changes.orders = Orders(list(self.commands.answered), dict(self.calibrations.ordered))
+        if everything or self.commands.has_news:
+            self.commands.has_news = False
+            orders = Orders(list(self.commands.answered), self.calibrations.ordered)
+            changes.facts["orders"] = msgspec.json.encode(orders)
+        if changes.facts:
+            self.facts |= changes.facts
+        if everything:
+            changes.facts = dict(self.facts)
         if everything or self.readings >= self._checkpoint_at:
             self._checkpoint_at = self.readings + GENERATION
             self.intake.copies.forget_oldest(self.sensors.values())
             changes.checkpoint = take_checkpoint(self.points.values())
         return changes
+
+    @property
+    def has_changes(self) -> bool:
+        return bool(self.journal or self.board.events or self.board.changed or self._new_facts)
+
+    def save(self, name: str, fact: bytes) -> None:
+        """Have a small piece of state stored; the next engine finds it in `facts`."""
+        if self.facts.get(name) != fact or name in self._new_facts:
+            self._new_facts[name] = fact
+
+    def succeeded_by(self, site: Site, bundles: Bundles) -> "Engine":
+        """The engine of a reloaded site. All of this one's changes must have been collected."""
+        saved = self.collect(everything=True)
+        memory = Memory(self.board.next_seq, saved.alarms, saved.facts, saved.checkpoint)
+        heir = Engine(site, self.timeline.now, bundles, memory, self.timeline.skew)
+        heir.readings = heir._checkpoint_at = self.readings
+        heir.estimates.made = self.estimates.made
+        heir.intake.copies_dropped = self.intake.copies_dropped
+        heir.intake.copies.inherit(self.intake.copies, self.catalogue, heir.catalogue)
+        for id_, point in heir.sensors.items():
+            if (old := self.sensors.get(id_)) and old.signal.unit == point.signal.unit:
+                heir._sources[point].inherit(point, old)
+        return heir
 
     def blind_sensors(self) -> int:
         return sum(source.blind() for source in set(self._sources.values()))
@@ -128,13 +169,20 @@ class Engine:
             sources.update(dict.fromkeys(points, source))
         return sources
 
-    def _resume(self, site: Site, memory: Memory) -> None:
-        self.commands.answered = dict.fromkeys(memory.orders.answered)
-        for sensor_id, period in memory.orders.calibrations.items():
-            if sensor_id in self.sensors:
-                self.calibrations.resume(self.sensors[sensor_id], *period)
+    def _resume(self, memory: Memory) -> None:
+        site = self.site
+        recall(memory, self.points, self.intake.copies)
         for point in self.sensors.values():
-            point.quality |= UNAVAILABLE  # what it last read proves nothing about the present
+            point.quality |= RESTORED
+        orders = msgspec.json.decode(memory.facts.get("orders", b"{}"), type=Orders)
+        self.commands.answered = dict.fromkeys(orders.answered)
+        for sensor_id, (since, until) in orders.calibrations.items():
+            if sensor_id in self.sensors and until > self.timeline.wall:
+                self.calibrations.resume(self.sensors[sensor_id], since, until)
+        settings = memory.facts.get(site_changes.FACT)
+        self.save(
+            site_changes.FACT, site_changes.record_changes(site, self.bundles, settings, self.board)
+        )
         unloaded = {model.output.id for model in site.models if model.problem}
         for alarm in memory.alarms:
             # Limits and groups claim their alarms at the start; faults only when they are raised.

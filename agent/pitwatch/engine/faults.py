@@ -4,6 +4,7 @@ from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Cause
 from pitwatch.site.description import Level, Signal
 from pitwatch.timeline import Timeline
+from pitwatch.words import Words
 
 FLICKER_MS = 60_000
 
@@ -29,14 +30,14 @@ class Faults:
         flickers = alarm.id in self._cleared_at and now - self._cleared_at[alarm.id] < FLICKER_MS
         if alarm.id in self._held_until or (flickers and not alarm.condition):
             self._held_until[alarm.id] = now + FLICKER_MS
-        cause.message = f"{signal.title}: {cause.message}"
+        cause.message = cause.message.about(signal.title)
         if not alarm.condition:
             level = Level.ALARM if signal.is_statutory_gas else Level.WARNING
             self._board.set_level(alarm, level, cause)
         elif is_news and alarm.cause and alarm.cause.message != cause.message:
             self._board.update(alarm, cause)
 
-    def recover(self, signal: Signal, family: str, ts: int, value: float, words: str) -> bool:
+    def recover(self, signal: Signal, family: str, ts: int, value: float, words: Words) -> bool:
         """True if the fault is over, or never stood."""
         alarm = self._board.alarms.get(f"{signal.id}.{family}")
         if alarm is None or not alarm.condition:
@@ -46,5 +47,5 @@ class Faults:
             return False
         self._held_until.pop(alarm.id, None)
         self._cleared_at[alarm.id] = now
-        self._board.set_level(alarm, Level.NONE, Cause(f"{signal.title}: {words}", ts, value))
+        self._board.set_level(alarm, Level.NONE, Cause(words.about(signal.title), ts, value))
         return True

@@ -3,7 +3,8 @@
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Cause
 from pitwatch.site.description import Level
-from pitwatch.timeline import Timeline, spoken
+from pitwatch.timeline import Timeline
+from pitwatch.words import Words, spoken
 
 STEP_MS = 2_000
 _TRUSTED_AFTER_MS = 600_000
@@ -20,18 +21,25 @@ class GatewayClock:
 
     def check_at_start(self) -> None:
         if self._timeline.wall < _EARLIEST_PLAUSIBLE:
-            self._doubt("has not been set")
+            self._doubt(Words("has not been set", "尚未设置"))
 
     def observe(self, skew: int) -> None:
         """`skew` is the wall clock less the steady one, which only a step can change."""
         step = skew - self._timeline.skew
         if abs(step) >= STEP_MS:
             self._timeline.skew = skew
-            self._doubt(f"stepped {'forward' if step > 0 else 'back'} by {spoken(step)}")
+            en, zh = ("forward", "向前") if step > 0 else ("back", "向后")
+            size = spoken(step)
+            self._doubt(Words(f"stepped {en} by {size.en}", f"{zh}跳变 {size.zh}"))
 
-    def _doubt(self, what: str) -> None:
+    def _doubt(self, what: Words) -> None:
         self._review_later()
-        cause = Cause(f"The gateway's clock {what}; delays and the order of events are unaffected")
+        cause = Cause(
+            Words(
+                f"The gateway's clock {what.en}; delays and the order of events are unaffected",
+                f"网关时钟{what.zh}；延时和事件顺序不受影响",
+            )
+        )
         if self._alarm.condition:
             self._board.update(self._alarm, cause)
         else:
@@ -47,5 +55,7 @@ class GatewayClock:
         if is_steady and self._timeline.wall >= _EARLIEST_PLAUSIBLE:
             self._board.clock_untrusted = False
             self._board.set_level(
-                self._alarm, Level.NONE, Cause("The gateway's clock is steady again")
+                self._alarm,
+                Level.NONE,
+                Cause(Words("The gateway's clock is steady again", "网关时钟已恢复稳定")),
             )

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 
 from pitwatch.engine.point import Point, SensorPoint
-from pitwatch.inputs.readings import GOOD, LATE, NO_VALUE, OVER_RANGE, UNAVAILABLE
+from pitwatch.inputs.readings import GOOD, LATE, NO_VALUE, OVER_RANGE, RESTORED, UNAVAILABLE
 from pitwatch.site.description import Input
 from pitwatch.timeline import Timeline
 
@@ -44,8 +44,8 @@ class Gatherer:
         for at, given in self._inputs.items():
             point = points[given.signal]
             point.listeners += (partial(self._take, at, 1 << at, *given.conversion),)
-            if isinstance(point, SensorPoint) and not point.quality:
-                self._resume(at, point)
+            if isinstance(point, SensorPoint):
+                timeline.at(timeline.now, partial(self._resume, at, point))
 
     def missing(self) -> list[str]:
         return [
@@ -105,8 +105,8 @@ class Gatherer:
     def _resume(self, at: int, point: SensorPoint) -> None:
         """After a restart a slow input, such as a daily distance, is good until it is stale."""
         ts = point.ts
-        left = point.stale_ms - abs(self._timeline.wall - ts)
-        if left <= 0:
+        left = point.stale_ms - abs(self._timeline.now + point.offset - ts)
+        if left <= 0 or point.quality & ~RESTORED or not self._qualities[at] & _NOT_YET_HEARD:
             return
         self._values[at], self._qualities[at] = self._inputs[at].conversion(point.value), GOOD
 

@@ -37,7 +37,7 @@ class _SignalMemory(msgspec.Struct, array_like=True, gc=False):
     ts: int
     value: float
     quality: int
-    trends: dict[str, list[tuple[int, float]]]
+    windows: dict[str, list[tuple[int, float]]]
     recent: list[tuple[int, float]] = []
     retained: tuple[int, float] | None = None
 
@@ -46,7 +46,8 @@ class _SignalMemory(msgspec.Struct, array_like=True, gc=False):
 class Memory:
     next_seq: int = 1
     alarms: list[Alarm] = field(default_factory=list)
-    orders: Orders = field(default_factory=Orders)
+    facts: dict[str, bytes] = field(default_factory=dict)
+    """Small pieces of state, each under its owner's name."""
     checkpoint: bytes | None = None
     blocks_before: list[tuple[Catalogue, bytes]] = field(default_factory=list)
     """The journal's last generation before the checkpoint, for knowing copies."""
@@ -56,8 +57,8 @@ class Memory:
 def take_checkpoint(points: Iterable[Point]) -> bytes:
     saved = {}
     for point in points:
-        trends = {watch.alarm.id: watch.trend_readings() for watch in point.watches if watch.rise}
-        memory = _SignalMemory(point.signal.unit, point.ts, point.value, point.quality, trends)
+        windows = {name: window.recollect() for name, window in point.windows.items()}
+        memory = _SignalMemory(point.signal.unit, point.ts, point.value, point.quality, windows)
         if isinstance(point, SensorPoint):
             last = slice(-KEPT_PER_SENSOR, None)
             memory.recent = list(zip(point.times[last], point.values[last], strict=True))
@@ -78,9 +79,9 @@ def recall(memory: Memory, points: Mapping[str, Point], copies: Copies) -> None:
 
 
 def _recall_signal(point: Point, was: _SignalMemory) -> None:
-    for watch in point.watches:
-        for ts, value in was.trends.get(watch.alarm.id, ()):
-            watch.remember(ts, value)
+    for name, window in point.windows.items():
+        for ts, value in was.windows.get(name, ()):
+            window.remember(ts, value)
     if isinstance(point, SensorPoint):
         point.ts, point.value, point.quality = was.ts, was.value, was.quality
         point.retained = was.retained
@@ -119,5 +120,5 @@ def _replay_journal(
                         if point.times and ts < point.times[-1]:
                             copies.start_over(point)
             if is_current and not quality & (HISTORY | LATE | NO_VALUE | OVER_RANGE):
-                for watch in point.watches:
-                    watch.remember(ts, value)
+                for window in point.windows.values():
+                    window.remember(ts, value)

@@ -7,6 +7,7 @@ from pitwatch.engine.point import Point
 from pitwatch.inputs.readings import LATE, RECORD, UNAVAILABLE
 from pitwatch.site.description import Signal
 from pitwatch.timeline import Timeline
+from pitwatch.words import Words
 
 
 class Computed(NamedTuple):
@@ -29,7 +30,7 @@ class Outputs:
         ts: int,
         value: float | None,
         quality: int,
-        note: str = "",
+        note: Words | None = None,
         low: float | None = None,
         high: float | None = None,
     ) -> None:

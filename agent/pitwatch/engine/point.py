@@ -4,13 +4,14 @@ import math
 from array import array
 from collections.abc import Callable
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Protocol
 
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.limits import LimitWatch, tolerance
 from pitwatch.inputs.readings import NO_VALUE, OVER_RANGE, UNAVAILABLE
 from pitwatch.site.description import Sensor, Signal
 from pitwatch.timeline import Timeline, milliseconds
+from pitwatch.words import Words
 
 if TYPE_CHECKING:
     from pitwatch.engine.freshness import Drift
@@ -19,8 +20,18 @@ Listener = Callable[[int, float, int], None]
 """Is given each reading's time, value and quality."""
 
 
+class Window(Protocol):
+    """Something that keeps a stretch of a signal's past, which must outlive a restart."""
+
+    def remember(self, ts: int, value: float) -> None:
+        """Take back one valid reading; they come oldest first."""
+
+    def recollect(self) -> list[tuple[int, float]]:
+        """What `remember` would need to be given, to rebuild the window."""
+
+
 class Point:
-    __slots__ = ("listeners", "number", "quality", "signal", "ts", "value", "watches")
+    __slots__ = ("listeners", "number", "quality", "signal", "ts", "value", "watches", "windows")
 
     def __init__(self, number: int, signal: Signal, board: Board, timeline: Timeline) -> None:
         self.number, self.signal = number, signal
@@ -30,8 +41,13 @@ class Point:
             LimitWatch(signal, list(limits), board, timeline)
             for _, limits in groupby(signal.limits, key=lambda limit: limit.direction)
         )
+        self.windows: dict[str, Window] = {
+            watch.alarm.id: watch for watch in self.watches if watch.rise
+        }
 
-    def judge(self, ts: int, value: float, quality: int, measured_at: int, note: str = "") -> None:
+    def judge(
+        self, ts: int, value: float, quality: int, measured_at: int, note: Words | None = None
+    ) -> None:
         if quality & NO_VALUE and not quality & OVER_RANGE:
             for watch in self.watches:
                 watch.interrupt()
@@ -57,6 +73,7 @@ class SensorPoint(Point):
         "own_clock",
         "retained",
         "sensor",
+        "silence_due",
         "silent",
         "stale_ms",
         "times",
@@ -70,7 +87,7 @@ class SensorPoint(Point):
         self.stale_ms = milliseconds(sensor.stale_after_s)
         self.lowest = sensor.lowest - tolerance(sensor.lowest)
         self.highest = sensor.highest + tolerance(sensor.highest)
-        self.heard = timeline.now
+        self.heard = self.silence_due = timeline.now
         self.silent = False
         self.troubled = False
         """A fault stands, or may: each reading must be looked at closely."""

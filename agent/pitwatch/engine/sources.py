@@ -10,7 +10,8 @@ from pitwatch.engine.faults import Faults
 from pitwatch.engine.point import SensorPoint
 from pitwatch.inputs import readings
 from pitwatch.site.description import Level
-from pitwatch.timeline import Timeline, spoken
+from pitwatch.timeline import Timeline
+from pitwatch.words import Words, spoken
 
 DEFAULT_SOURCE = "sensors"
 _OVERDUE_SHARE = 0.75
@@ -24,17 +25,19 @@ class Source:
         self._points = {point.signal.id: point for point in points}
         self._clock_causes: dict[str, Cause] = {}
         crowd = partial(Crowd, board, timeline, kind="fault", population=self._points)
-        sensors = "sensors" if name == DEFAULT_SOURCE else f"sensors of {name}"
+        en, zh = ("", "") if name == DEFAULT_SOURCE else (f" of {name}", f" {name} 的")
         self._quiet = crowd(
             f"{name}.silent",
             level=Level.ALARM,
-            headline=f"{sensors} are silent",
+            headline=Words(f"sensors{en} are silent", f"{zh}传感器无数据"),
             alone=self._report_silent,
         )
         self._off_clock = crowd(
             f"{name}.clocks",
             level=Level.WARNING,
-            headline=f"{sensors} disagree with the gateway's clock",
+            headline=Words(
+                f"sensors{en} disagree with the gateway's clock", f"{zh}传感器的时钟与网关不一致"
+            ),
             alone=self._report_clock,
         )
         for id_, point in self._points.items():
@@ -60,6 +63,13 @@ class Source:
             point.silent = False
             self._watch_silence(point)
 
+    def inherit(self, point: SensorPoint, old: SensorPoint) -> None:
+        """A reload is no outage: silence goes on being timed, and a learnt clock stays learnt."""
+        point.quality, point.times, point.values = old.quality, old.times, old.values
+        point.offset, point.own_clock, point.drift = old.offset, old.own_clock, old.drift
+        point.heard = old.heard
+        self._watch_silence(point)
+
     def bad_reading(self, point: SensorPoint, ts: int, value: float, quality: int) -> None:
         self.report(point, Cause(_describe(point, value, quality), ts, value, quality=quality))
         self._quiet.leave(point.signal.id)
@@ -71,13 +81,16 @@ class Source:
     def bad_clock(self, point: SensorPoint, ts: int, value: float, quality: int) -> None:
         point.troubled = True
         if quality & readings.BAD_TIME:
-            message = 'its "ts" is missing or is not a time in epoch milliseconds'
+            message = Words("its timestamp is missing or cannot be read", "时间戳缺失或无法识别")
         elif quality & readings.OFF_CLOCK or point.own_clock:
             lead = ts - self._timeline.wall
-            side = "ahead of" if lead > 0 else "behind"
-            message = f"its readings are stamped {spoken(lead)} {side} the gateway's clock"
+            en, zh = ("ahead of", "快") if lead > 0 else ("behind", "慢")
+            message = Words(
+                f"its readings are stamped {spoken(lead).en} {en} the gateway's clock",
+                f"读数时间比网关时钟{zh} {spoken(lead).zh}",
+            )
         else:
-            message = "its clock has stepped back"
+            message = Words("its clock has stepped back", "时钟向后跳变")
         self._clock_causes[point.signal.id] = Cause(message, ts, value, quality=quality)
         if self._faults.is_active(point.signal, "clock"):
             self._report_clock(point.signal.id)
@@ -87,18 +100,25 @@ class Source:
     def good_reading(self, point: SensorPoint, ts: int, value: float) -> None:
         signal = point.signal
         self._quiet.leave(signal.id)
-        is_sound = self._faults.recover(signal, "fault", ts, value, "its readings are good again")
+        is_sound = self._faults.recover(
+            signal, "fault", ts, value, Words("its readings are good again", "读数恢复正常")
+        )
         if point.own_clock:
             return
         self._off_clock.leave(signal.id)
-        is_punctual = self._faults.recover(signal, "clock", ts, value, "its clock is right again")
+        is_punctual = self._faults.recover(
+            signal, "clock", ts, value, Words("its clock is right again", "时钟恢复正常")
+        )
         point.troubled = not (is_sound and is_punctual)
 
     def _watch_silence(self, point: SensorPoint) -> None:
         """One timer a period, and none a reading: it looks at `heard` only when it falls due."""
-        self._timeline.at(point.heard + point.stale_ms + 1, partial(self._check_silence, point))
+        point.silence_due = point.heard + point.stale_ms + 1
+        self._timeline.at(point.silence_due, partial(self._check_silence, point))
 
     def _check_silence(self, point: SensorPoint) -> None:
+        if point.silent or self._timeline.now < point.silence_due:
+            return
         if self._timeline.now - point.heard <= point.stale_ms:
             self._watch_silence(point)
             return
@@ -139,23 +159,34 @@ class Source:
 
     def _report_silent(self, signal_id: str) -> None:
         point = self._points[signal_id]
-        cause = Cause(f"silent: no fresh reading for over {spoken(point.stale_ms)}")
+        en, zh = spoken(point.stale_ms)
+        cause = Cause(
+            Words(f"silent: no fresh reading for over {en}", f"无数据：超过 {zh}没有新读数")
+        )
         self._faults.report(point.signal, "fault", cause, is_news=True)
 
     def _report_clock(self, signal_id: str) -> None:
-        cause = self._clock_causes.pop(signal_id, None) or Cause("its clock is wrong")
+        cause = self._clock_causes.pop(signal_id, None) or Cause(
+            Words("its clock is wrong", "时钟错误")
+        )
         self._faults.report(self._points[signal_id].signal, "clock", cause)
 
 
-def _describe(point: SensorPoint, value: float, quality: int) -> str:
+def _describe(point: SensorPoint, value: float, quality: int) -> Words:
     sensor = point.sensor
     if quality & readings.OVER_RANGE:
-        return "it reads above its range"
+        return Words("it reads above its range", "读数超量程")
     if quality & readings.FAULT:
-        return "it reports a fault"
+        return Words("it reports a fault", "传感器报告故障")
     if quality & readings.INVALID:
-        return "it sent something that is not a number"
+        return Words("it sent something that is not a number", "发送的不是数值")
     if quality & readings.OUT_OF_RANGE:
-        span = f"{sensor.lowest:g} to {sensor.highest:g} {sensor.unit}"
-        return f"it sent {value:g}, which is outside its range of {span}"
-    return "it sent its value as text, or with an unknown status, so it cannot clear an alarm"
+        span = f"{sensor.lowest:g} … {sensor.highest:g} {sensor.unit}"
+        return Words(
+            f"it sent {value:g}, which is outside its range of {span}",
+            f"读数 {value:g} 超出量程 {span}",
+        )
+    return Words(
+        "it sent its value as text, or with an unknown status, so it cannot clear an alarm",
+        "数值为文本或状态不明，不能用于解除报警",
+    )

@@ -26,6 +26,8 @@ LATE = 1 << 13
 OFF_CLOCK = 1 << 14
 EXTRAPOLATED = 1 << 15
 UNAVAILABLE = 1 << 16
+RESTORED = 1 << 17
+"""Read before a restart, so it proves nothing about the present."""
 
 NO_VALUE = FAULT | INVALID | OUT_OF_RANGE | UNAVAILABLE
 """With one of these there is no number to hold against a limit."""

@@ -26,7 +26,7 @@ _SESSION_EXPIRY_S = 7 * 86400
 _CONNECT_TIMEOUT_S = 3
 _WINDOW = 1000
 _WINDOW_MQTT311 = 100
-_FIRST_PACKET_ID = 16  # paho numbers its SUBSCRIBE from 1
+_FIRST_PACKET_ID = 30_000  # paho numbers its own packets from 1
 
 
 class _Paho(Client):
@@ -56,6 +56,7 @@ class Connection:
         self.window = _WINDOW if broker.mqtt5 else _WINDOW_MQTT311
         self.framer = Framer(broker.mqtt5)
         self._filters, self._mqtt5, self._tls = filters, broker.mqtt5, broker.tls
+        self._asked: dict[int | None, list[str]] = {}
         self._problem: str | None = None
         self._packet_id = _FIRST_PACKET_ID
         self._output: list[bytes] = []
@@ -110,6 +111,15 @@ class Connection:
                 self._paho.loop_read()
         except ProtocolError as error:
             self._problem = f"the broker does not speak MQTT properly: {error}"
+
+    def subscribe_to(self, filters: Mapping[str, bool]) -> None:
+        if self.is_accepted:
+            if added := {topic: filters[topic] for topic in filters.keys() - self._filters}:
+                self._subscribe(added)
+            if dropped := list(self._filters.keys() - filters):
+                self._paho.unsubscribe(dropped)
+            self.refused_filters = [topic for topic in self.refused_filters if topic in filters]
+        self._filters = filters
 
     def take_packet_ids(self) -> list[bytes]:
         packet_ids, self.framer.packet_ids = self.framer.packet_ids, []
@@ -170,22 +180,24 @@ class Connection:
         self.is_accepted = True
         self.window = min(self.window, getattr(properties, "ReceiveMaximum", _WINDOW))
         # Always, since a broker that has lost its state has lost the subscriptions too.
+        self._subscribe(self._filters)
+
+    def _subscribe(self, filters: Mapping[str, bool]) -> None:
         if self._mqtt5:
-            paho.subscribe(
-                [
-                    (topic, SubscribeOptions(qos=1, retainAsPublished=as_published))
-                    for topic, as_published in self._filters.items()
-                ]
-            )
+            options = {
+                topic: SubscribeOptions(1, retainAsPublished=a) for topic, a in filters.items()
+            }
+            _, mid = self._paho.subscribe(list(options.items()))
         else:
-            paho.subscribe([(topic, 1) for topic in self._filters])
+            _, mid = self._paho.subscribe([(topic, 1) for topic in filters])
+        self._asked[mid] = list(filters)
 
     def _on_suback(
         self, paho: Client, _: Any, mid: int, reasons: list[ReasonCode], __: Any
     ) -> None:
         self.is_subscribed = True
-        answers = zip(self._filters, reasons, strict=False)
-        self.refused_filters = [topic for topic, reason in answers if reason.is_failure]
+        answers = zip(self._asked.pop(mid, []), reasons, strict=False)
+        self.refused_filters += [topic for topic, reason in answers if reason.is_failure]
 
     def _on_disconnect(self, paho: Client, _: Any, flags: Any, reason: ReasonCode, __: Any) -> None:
         if reason.is_failure and str(reason) != "Unspecified error":

@@ -46,6 +46,11 @@ class Link:
             return f"it refuses a subscription to {', '.join(self.connection.refused_filters)}"
         return self.outbox.refusal
 
+    def subscribe_to(self, filters: Mapping[str, bool]) -> None:
+        self._filters = filters
+        if self.connection:
+            self.connection.subscribe_to(filters)
+
     def attend(self, now: int, last_seq: int) -> None:
         """Do whatever the link is ready for, without blocking."""
         connection = self.connection
@@ -69,6 +74,7 @@ class Link:
             self._dialled, self._dialling = None, False
             if isinstance(dialled, Connection):
                 self.connection = dialled
+                dialled.subscribe_to(self._filters)
             else:
                 self._fail(str(dialled) or type(dialled).__name__, now)
         elif not self._dialling and now >= self._retry_at:

@@ -17,6 +17,7 @@ from pitwatch.site.description import Level
 from pitwatch.store.database import Batch, Encoded
 from pitwatch.store.store import Store
 from pitwatch.store.writer import Job, Writer
+from pitwatch.words import Words
 
 log = logging.getLogger(__name__)
 GATHER_MS = 50
@@ -53,9 +54,9 @@ class Committer:
         self.last_seq = store.memory.next_seq - 1
         self.due_at: int | None = None
         """When `turn` must next be called, even if no message comes."""
-        self._engine, self._store, self._links = engine, store, links
+        self.engine, self._store, self._links = engine, store, links
         self._alarms_topic, self._retained = topics.alarms, retained
-        self._writer = Writer(store, engine.catalogue)
+        self._writer = Writer(store)
         self._job: Job | None = None
         self._job_started = self._retry_at = self._delivery_due = 0
         self._held: _Held | None = None
@@ -63,12 +64,17 @@ class Committer:
         self._unstored_bytes = 0
         self._since: int | None = None
         self._delivered: dict[str, int] = {}
-        self._store_is_new = False
+        self._save_everything = False
         self._report_corruption()
 
     @property
     def unstored_readings(self) -> int:
         return self._unstored_bytes // RECORD.size
+
+    @property
+    def audit_head(self) -> dict[str, int | str] | None:
+        head = self._store.audit_head
+        return {"seq": head[0], "hash": head[1].hex()} if head else None
 
     def turn(self, now: int) -> None:
         if self._job:
@@ -91,8 +97,8 @@ class Committer:
 
     def flush(self, now: int) -> bool:
         """Commit everything at once. True when nothing is left to wait for."""
-        if self._since is not None:
-            self._since = min(self._since, now - GATHER_MS)
+        if self._is_due(now) or self._since is not None:
+            self._since = min(self._since or now, now - GATHER_MS)
         self.turn(now)
         return bool(self.trouble) or (self._job is None and self._since is None)
 
@@ -101,15 +107,16 @@ class Committer:
             return
         if self._job and self._job.error:
             self._keep_unstored(self._job.batch)
+        self._save_everything = True
         self._collect(now)
         self._note_delivery()
-        self._writer.start(Job(self._unstored, {}, closing_seq=self._engine.board.next_seq))
+        self._writer.start(Job(self._unstored, {}, closing_seq=self.engine.board.next_seq))
         self._writer.has_finished(2.0)
 
     def _is_due(self, now: int) -> bool:
-        engine = self._engine
+        engine = self.engine
         is_urgent = bool(engine.board.events) or len(engine.journal) >= _LARGEST_BLOCK_BYTES
-        has_work = is_urgent or engine.journal or engine.board.changed
+        has_work = engine.has_changes
         for link in self._links:
             if link.connection and (packet_ids := link.connection.framer.packet_ids):
                 has_work = True
@@ -133,10 +140,10 @@ class Committer:
         return False
 
     def _collect(self, now: int) -> _Held:
-        engine, batch = self._engine, self._unstored
-        changes = engine.collect(everything=self._store_is_new)
+        engine, batch = self.engine, self._unstored
+        changes = engine.collect(everything=self._save_everything)
         held = _Held(now if self._since is None else self._since, [], {}, [])
-        self._since, self._store_is_new = None, False
+        self._since, self._save_everything = None, False
         for event in changes.events:
             body = encode_event(event)
             held.events.append((event.seq, body))
@@ -146,10 +153,9 @@ class Committer:
         for alarm in changes.alarms:
             batch.alarms[alarm.id] = msgspec.json.encode(alarm)
         if changes.journal:
-            batch.blocks.append((engine.timeline.wall, changes.journal))
+            batch.blocks.append((engine.timeline.wall, engine.catalogue, changes.journal))
             self._unstored_bytes += len(changes.journal)
-        if changes.orders:
-            batch.facts["orders"] = msgspec.json.encode(changes.orders)
+        batch.facts |= changes.facts
         batch.checkpoint = changes.checkpoint or batch.checkpoint
         if now >= self._delivery_due:
             self._delivery_due = now + _DELIVERY_MS
@@ -223,7 +229,7 @@ class Committer:
             connection.acknowledge(packet_ids)
 
     def _keep_unstored(self, failed: Batch) -> None:
-        self._unstored_bytes += sum(len(block) for _, block in failed.blocks)
+        self._unstored_bytes += sum(len(block) for *_, block in failed.blocks)
         failed.extend(self._unstored)
         self._unstored = failed
         self._shed()
@@ -232,7 +238,7 @@ class Committer:
         """Memory is bounded, so the oldest go; they are counted, and the operator is told."""
         batch = self._unstored
         while self._unstored_bytes > _UNSTORED_BYTES:
-            size = len(batch.blocks.pop(0)[1])
+            size = len(batch.blocks.pop(0)[-1])
             self._unstored_bytes -= size
             self.dropped_readings += size // RECORD.size
         if (surplus := len(batch.events) - _UNSTORED_EVENTS) > 0:
@@ -241,11 +247,14 @@ class Committer:
 
     def _report_corruption(self) -> None:
         if kept := self._store.set_aside:
-            self._store.set_aside, self._store_is_new = None, True
+            self._store.set_aside, self._save_everything = None, True
             self._delivered.clear()
-            self._engine.board.notice(
+            self.engine.board.notice(
                 "store.corrupt",
                 Level.ALARM,
-                f"The store was corrupt and has been set aside as {kept.name}. Its history, and "
-                "any acknowledgements and unsent events that only it held, are lost",
+                Words(
+                    f"The store was corrupt and has been set aside as {kept.name}. Its history, "
+                    "and any acknowledgements and unsent events that only it held, are lost",
+                    f"存储已损坏，已另存为 {kept.name}。其中的历史、确认记录和未发送事件已丢失",
+                ),
             )

@@ -13,11 +13,16 @@ from pitwatch.mqtt.link import Link
 from pitwatch.mqtt.outbox import Outbox, Retained
 from pitwatch.mqtt.topics import Topics
 from pitwatch.service.committer import Committer
+from pitwatch.service.duties import Duty
 from pitwatch.service.health import HEARTBEAT_MS, Health, offline_status
+from pitwatch.service.housekeeping import Housekeeping
 from pitwatch.service.receiver import Receiver
+from pitwatch.service.reloading import Reloaded, Reloader
+from pitwatch.service.report_schedule import ReportSchedule
 from pitwatch.service.signals import publish_signals
-from pitwatch.site.description import Level, Site
+from pitwatch.site.description import Broker, Level, Site
 from pitwatch.store.store import Store
+from pitwatch.words import Words
 
 _CHORES_MS = 200
 _FAREWELL_MS = 1_500
@@ -32,7 +37,6 @@ def _wall_ms() -> int:
 
 class Agent:
     def __init__(self, site: Site) -> None:
-        self._site = site
         self._topics = topics = Topics(site.id)
         store = Store(site.data_dir, [broker.section for broker in site.brokers], _wall_ms())
         bundles = load_bundles(site.bundle_folders)
@@ -50,16 +54,21 @@ class Agent:
         self._wake_up, self._bell = socket.socketpair()
         self._bell.setblocking(False)
         will = topics.status, offline_status(site, "its connection was lost")
-        self._links = []
-        for broker in site.brokers:
-            filters = {topics.commands: True}
-            if broker.section == "broker":
-                filters[f"{topics.sensors}+"] = False
-            outbox = Outbox(topics, store.backlogs[broker.section], self._retained)
-            self._links.append(Link(broker, filters, will, outbox, self._wake))
         self._receiver = Receiver(engine, topics)
+        self._links = [
+            Link(
+                broker,
+                self._filters(broker),
+                will,
+                Outbox(topics, store.backlogs[broker.section], self._retained),
+                self._wake,
+            )
+            for broker in site.brokers
+        ]
         self._committer = Committer(engine, store, self._links, topics, self._retained)
-        self._health = Health(site, engine, self._links, self._committer, self._receiver)
+        self._health = Health(self._links, self._committer, engine.timeline.now)
+        self._reloader = Reloader(self._wake)
+        self._duties: list[Duty] = [Housekeeping(), ReportSchedule()]
         store.memory.blocks_before = store.memory.blocks_after = []
         self._chores_at = self._heartbeat_at = self._messages_seen = 0
         self._is_busy = self._stopping = self._may_gather = False
@@ -69,10 +78,16 @@ class Agent:
         self._stopping = True
         self._wake()
 
+    def reload(self) -> None:
+        """Safe in a signal handler."""
+        self._reloader.ask()
+
     def run(self) -> None:
         gc.freeze()  # what start-up built lives for ever, and would only lengthen every pause
         while not self._stopping:
             self._turn()
+        for duty in self._duties:
+            duty.close()
         self._say_farewell()
 
     def _turn(self) -> None:
@@ -91,7 +106,10 @@ class Agent:
                     self._may_gather = False
         if engine.estimates.waiting:
             engine.settle()
-        committer.turn(now)
+        if self._reloader.result is None:
+            committer.turn(now)
+        else:
+            self._finish_reload(now)
         for link in self._links:
             link.attend(now, committer.last_seq)
         if computed := engine.outputs.computed:
@@ -128,10 +146,37 @@ class Agent:
         for link in self._links:
             if link.connection:
                 link.connection.keep_alive()
+        engine, sensors_link = self._engine, self._links[0]
+        self._receiver.attend(sensors_link.connection if sensors_link.is_up else None)
+        while engine.commands.reloads:
+            self._reloader.ask(engine.commands.reloads.pop(0))
+        self._reloader.attend(engine.site, engine.bundles)
+        if not self._stopping:
+            for duty in self._duties:
+                duty.attend(engine, now)
         self._health.review(now)
         if now >= self._heartbeat_at:
             self._heartbeat_at = now + HEARTBEAT_MS
-            self._set_status(self._health.status(now))
+            more = self._receiver.status() | {duty.name: duty.status() for duty in self._duties}
+            self._set_status(self._health.status(now, more))
+
+    def _finish_reload(self, now: int) -> None:
+        self._committer.flush(now)
+        if self._engine.has_changes:
+            return  # a commit is still under way
+        if isinstance(new := self._reloader.result, Reloaded):
+            engine = self._engine.succeeded_by(new.site, new.bundles)
+            self._engine = self._committer.engine = engine
+            self._receiver = Receiver(engine, self._topics, self._receiver)
+            for link in self._links:
+                link.subscribe_to(self._filters(link.broker))
+            gc.unfreeze()  # or the old engine would never be freed
+        self._reloader.answer(self._engine.board)
+        self._committer.turn(now)
+
+    def _filters(self, broker: Broker) -> dict[str, bool]:
+        readings = self._receiver.filters if broker.section == "broker" else []
+        return dict.fromkeys(readings, False) | {self._topics.commands: True}
 
     def _set_status(self, status: bytes) -> None:
         topic = self._topics.status.encode()
@@ -144,11 +189,17 @@ class Agent:
         if store.numbering.has_skipped:
             board.announce(
                 "seq_skipped",
-                "Event numbers skip ahead here: the last run ended in a power cut or a failure of "
-                "the store, and may have used numbers that were not stored",
+                Words(
+                    "Event numbers skip ahead here: the last run ended in a power cut or a "
+                    "failure of the store, and may have used numbers that were not stored",
+                    "事件序号在此跳跃：上次运行因断电或存储故障结束，可能用过未保存的序号",
+                ),
             )
         if store.unreadable:
-            message = f"The store cannot be read ({store.unreadable}), so alarms start afresh"
+            message = Words(
+                f"The store cannot be read ({store.unreadable}), so alarms start afresh",
+                f"存储无法读取（{store.unreadable}），报警状态从头开始",
+            )
             board.notice("store.unreadable", Level.ALARM, message)
         self._engine.clock.check_at_start()
 
@@ -156,7 +207,7 @@ class Agent:
         """Finish what is in hand. Whatever the time does not allow is sent at the next start."""
         give_up_at = self._now() + _FAREWELL_MS
         self._heartbeat_at = give_up_at + HEARTBEAT_MS
-        self._set_status(offline_status(self._site, "it was stopped"))
+        self._set_status(offline_status(self._engine.site, "it was stopped"))
         while (now := self._now()) < give_up_at:
             is_stored = self._committer.flush(now)
             for link in self._links:

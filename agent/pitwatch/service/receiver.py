@@ -8,9 +8,11 @@ from pitwatch.engine.core import Engine
 from pitwatch.engine.point import SensorPoint
 from pitwatch.inputs.native import NOT_PLAIN, Plain, Undecodable, decode_any, decode_plain
 from pitwatch.inputs.readings import GOOD, QUEUED, RETAINED
+from pitwatch.mqtt.connection import Connection
 from pitwatch.mqtt.topics import Topics
 from pitwatch.mqtt.wire import DUPLICATE, OVERSIZED, RETAIN, Message
 from pitwatch.site.description import Level
+from pitwatch.words import Words
 
 log = logging.getLogger(__name__)
 MAX_READINGS = 50_000
@@ -18,10 +20,13 @@ _LOG_EVERY_MS = 60_000
 
 
 class Receiver:
-    def __init__(self, engine: Engine, topics: Topics) -> None:
-        self.messages = 0
-        self.rejected: Counter[str] = Counter()
-        self.examples: dict[str, str] = {}
+    def __init__(self, engine: Engine, topics: Topics, before: "Receiver | None" = None) -> None:
+        """A reload makes a new receiver, which takes over from the one `before`."""
+        self.messages: int = before.messages if before else 0
+        self.rejected: Counter[str] = before.rejected if before else Counter()
+        self.examples: dict[str, str] = before.examples if before else {}
+        self.filters = [f"{topics.sensors}+"]
+        """What to subscribe to on the sensors' broker."""
         self._engine = engine
         self._commands_topic = topics.commands.encode()
         self._logged_at: dict[str, int] = {}
@@ -30,6 +35,17 @@ class Receiver:
             for point in engine.sensors.values()
             for name in (point.sensor.id, point.sensor.tag)
             if name
+        }
+
+    def attend(self, connection: Connection | None) -> None:
+        """Called several times a second, with the sensors' broker's connection while it is up."""
+
+    def status(self) -> dict[str, object]:
+        """Its part of the heartbeat."""
+        return {
+            "messages": self.messages,
+            "rejected": self.rejected,
+            "rejected_examples": self.examples,
         }
 
     def deliver(self, messages: list[Message], were_queued: bool) -> None:
@@ -56,7 +72,12 @@ class Receiver:
                 if self._reject("internal error", topic, payload):
                     log.exception("The message could not be handled")
                     self._engine.board.notice(
-                        "agent.error", Level.ALARM, "A message could not be handled; see the log"
+                        "agent.error",
+                        Level.ALARM,
+                        Words(
+                            "A message could not be handled; see the log",
+                            "有消息无法处理，请查看日志",
+                        ),
                     )
 
     def _deliver_unusual(

@@ -1,13 +1,29 @@
 """The [broker] and [uplink] sections."""
 
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
+from pydantic import Field
+
 from pitwatch.site.description import Broker, Site
-from pitwatch.site.entries import Place
-from pitwatch.site.schema import BrokerEntry
+from pitwatch.site.entries import Entry, Place
+from pitwatch.site.schema import Text
 
 _DEFAULT_PORTS = {"mqtt": 1883, "mqtts": 8883}
+
+
+class BrokerEntry(Entry):
+    url: str = Field(description='an address such as "mqtt://127.0.0.1:1883"')
+    protocol: Literal["5", "3.1.1"] = Field("5", description='"5" or "3.1.1", in quotes')
+    client_id: Text = None
+    keepalive_s: int = Field(5, ge=1, le=600, description="whole seconds, from 1 to 600")
+    username: Text = None
+    password_env: Text = None
+    password_file: Text = None
+    ca_file: Text = None
+    cert_file: Text = None
+    key_file: Text = None
 
 
 def add_broker(site: Site, place: Place, entry: BrokerEntry) -> None:

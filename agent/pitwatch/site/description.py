@@ -7,8 +7,14 @@ from pathlib import Path
 from typing import Literal
 from zoneinfo import ZoneInfo
 
+from pitwatch.site.console import ConsoleEntry
+from pitwatch.site.delivery import DeliveryEntry
+from pitwatch.site.history import HistoryEntry
 from pitwatch.site.quantities import QUANTITIES, Quantity
+from pitwatch.site.reports import ReportsEntry
+from pitwatch.site.sources import SourceEntry
 from pitwatch.units import Conversion
+from pitwatch.words import Language, Words
 
 Basis = Literal["measured", "derived", "estimated", "forecast"]
 Direction = Literal["high", "low", "rise", "fall"]
@@ -40,7 +46,7 @@ class Limit:
     on_delay_s: float = 0
     off_delay_s: float = 0
     latch: bool = False
-    action: str | None = None
+    action: Words | None = None
     clause: str | None = None
     """The law that sets this limit, or the one that it tightens."""
     tightened: bool = False
@@ -50,13 +56,19 @@ class Limit:
         """Multiply by this, and greater is worse."""
         return -1 if self.direction == "low" else 1
 
-    def condition(self, unit: str) -> str:
+    def condition(self, unit: str) -> Words:
         """Such as "at or above 1 %"."""
         amount = f"{self.value:g} {unit}".rstrip()
         if self.within_s:
-            return f"a {self.direction} of {amount} within {self.within_s:g} s"
-        side = "above" if self.direction == "high" else "below"
-        return f"{'at or ' if self.inclusive else ''}{side} {amount}"
+            verb = "上升" if self.direction == "rise" else "下降"
+            return Words(
+                f"a {self.direction} of {amount} within {self.within_s:g} s",
+                f"{self.within_s:g} 秒内{verb} {amount}",
+            )
+        en, zh = ("above", "超过") if self.direction == "high" else ("below", "低于")
+        if self.inclusive:
+            return Words(f"at or {en} {amount}", f"达到或{zh} {amount}")
+        return Words(f"{en} {amount}", f"{zh} {amount}")
 
 
 @dataclass(slots=True, kw_only=True)
@@ -145,9 +157,15 @@ class Site:
     id: str
     zone: ZoneInfo
     regulation: str
+    language: Language
     data_dir: Path
+    history: HistoryEntry
+    reports: ReportsEntry
+    console: ConsoleEntry
+    delivery: DeliveryEntry
     brokers: list[Broker] = field(default_factory=list)
     """The sensors' broker, then the control room's if there is one."""
+    sources: list[SourceEntry] = field(default_factory=list)
     signals: dict[str, Signal] = field(default_factory=dict)
     formulas: list[Formula] = field(default_factory=list)
     models: list[Model] = field(default_factory=list)

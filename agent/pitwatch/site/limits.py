@@ -6,10 +6,13 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
+from pydantic import Field
+
 from pitwatch.site.description import Direction, Level, Limit
-from pitwatch.site.entries import Place
-from pitwatch.site.schema import LimitEntry
+from pitwatch.site.entries import Entry, Place
+from pitwatch.site.schema import Amount, Delay, LevelWord, Period, Text
 from pitwatch.units import UnitError, conversion
+from pitwatch.words import Words
 
 # Each way to state a limit: its direction, and whether a value exactly on it has reached it.
 _COMPARISONS: dict[str, tuple[Direction, bool]] = {
@@ -21,6 +24,24 @@ _COMPARISONS: dict[str, tuple[Direction, bool]] = {
     "fall": ("fall", True),
 }
 _AMOUNT = re.compile(r"\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)\s*([^\d\s,.].*?)\s*")
+
+
+class LimitEntry(Entry):
+    level: LevelWord
+    at_or_above: Amount = None
+    above: Amount = None
+    at_or_below: Amount = None
+    below: Amount = None
+    rise: Amount = None
+    fall: Amount = None
+    within_s: Period | None = None
+    clear_below: Amount = None
+    clear_above: Amount = None
+    on_delay_s: Delay = 0
+    off_delay_s: Delay = 0
+    latch: bool = Field(False, description="true or false")
+    action: Text = None
+    action_zh: Text = None
 
 
 def amount_in(unit: str, written: float | str, is_difference: bool = False) -> float:
@@ -81,7 +102,7 @@ def read_limit(place: Place, entry: LimitEntry, unit: str) -> Limit | None:
         on_delay_s=entry.on_delay_s,
         off_delay_s=entry.off_delay_s,
         latch=entry.latch,
-        action=entry.action,
+        action=Words(entry.action, entry.action_zh or entry.action) if entry.action else None,
     )
     if is_trend and (value <= 0 or (clear is not None and clear <= 0)):
         place.wrong(stated[0], f"give the size of the {direction}, and of {clear_key}, above 0")
@@ -98,7 +119,7 @@ def _conflict(lower: Limit, higher: Limit, unit: str) -> str | None:
         return f"its {lower.direction} limits share one alarm; give them the same within_s"
     if lower.sign * higher.value < lower.sign * lower.value:
         return (
-            f"{higher.level.word} ({higher.condition(unit)}) would come before "
-            f"{lower.level.word} ({lower.condition(unit)}); swap their levels"
+            f"{higher.level.word} ({higher.condition(unit).en}) would come before "
+            f"{lower.level.word} ({lower.condition(unit).en}); swap their levels"
         )
     return None

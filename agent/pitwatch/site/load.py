@@ -7,20 +7,27 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from pitwatch.errors import suggest
 from pitwatch.site import schema
-from pitwatch.site.brokers import add_broker
+from pitwatch.site.brokers import BrokerEntry, add_broker
+from pitwatch.site.console import ConsoleEntry
+from pitwatch.site.delivery import DeliveryEntry
 from pitwatch.site.description import Site
 from pitwatch.site.draft import Draft
-from pitwatch.site.entries import Document, Entry, Place
-from pitwatch.site.models import add_model
+from pitwatch.site.entries import Document, Entry, Place, SomeEntry
+from pitwatch.site.history import HistoryEntry
+from pitwatch.site.models import ModelEntry, add_model
 from pitwatch.site.regulations import REGULATIONS
-from pitwatch.site.sensors import add_sensor
-from pitwatch.site.supports import add_support
+from pitwatch.site.reports import ReportsEntry
+from pitwatch.site.sensors import SensorEntry, add_sensor
+from pitwatch.site.sources import SourceEntry, add_source, check_sources
+from pitwatch.site.supports import SupportEntry, add_support
 
+_SETTINGS = ("history", "reports", "console", "delivery")
 # In this order, so that a section can use the signals of those before it.
 _SECTIONS: dict[str, tuple[type[Entry], Callable[[Draft, Place, Any], None]]] = {
-    "sensor": (schema.SensorEntry, add_sensor),
-    "support": (schema.SupportEntry, add_support),
-    "model": (schema.ModelEntry, add_model),
+    "source": (SourceEntry, add_source),
+    "sensor": (SensorEntry, add_sensor),
+    "support": (SupportEntry, add_support),
+    "model": (ModelEntry, add_model),
 }
 
 
@@ -33,12 +40,12 @@ def load_site(path: Path) -> Site:
 def draft_site(path: Path) -> tuple[Document, Site]:
     """As much of the site as is right, and the document that lists what is not."""
     document = Document.read(path)
-    document.refuse_unknown_sections(["site", "broker", "uplink", *_SECTIONS])
+    document.refuse_unknown_sections(["site", "broker", "uplink", *_SETTINGS, *_SECTIONS])
     draft = Draft(_read_header(document))
     for section in ("broker", "uplink"):
         if section == "broker" or section in document.tables:
             place = Place(document, section, 0, f"[{section}]")
-            if broker := place.parse(schema.BrokerEntry, document.tables.get(section, {})):
+            if broker := place.parse(BrokerEntry, document.tables.get(section, {})):
                 add_broker(draft.site, place, broker)
     for section, (entry_schema, add) in _SECTIONS.items():
         for place, table in document.entries(section):
@@ -46,6 +53,7 @@ def draft_site(path: Path) -> tuple[Document, Site]:
                 add(draft, place, entry)
             if isinstance(table, dict) and str(table.get("id")) not in draft.site.signals:
                 draft.rejected.add(str(table.get("id")))
+    check_sources(draft)
     if not draft.site.sensors and not document.mistakes:
         Place(document, "site", 0, "[site]").wrong("", "it has no sensors; add a [[sensor]]")
     return document, draft.site
@@ -72,5 +80,18 @@ def _read_header(document: Document) -> Site:
         id=entry.id,
         zone=zone,
         regulation=entry.regulation,
+        language=entry.language,
         data_dir=document.path.parent / entry.data_dir,
+        history=_read_settings(document, "history", HistoryEntry),
+        reports=_read_settings(document, "reports", ReportsEntry),
+        console=_read_settings(document, "console", ConsoleEntry),
+        delivery=_read_settings(document, "delivery", DeliveryEntry),
     )
+
+
+def _read_settings(document: Document, section: str, settings: type[SomeEntry]) -> SomeEntry:
+    """An optional section, all of whose keys have defaults."""
+    if section not in document.tables:
+        return settings.model_construct()
+    entry = Place(document, section, 0, f"[{section}]").parse(settings, document.tables[section])
+    return entry or settings.model_construct()

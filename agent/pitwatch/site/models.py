@@ -1,14 +1,25 @@
 """The [[model]] section: match a bundle's inputs to the site's signals."""
 
+from pydantic import Field
+
 from pitwatch.errors import suggest
 from pitwatch.models.manifest import BundleError, Manifest, bundle_folder, read_manifest
 from pitwatch.site.description import Input, Model, Signal
 from pitwatch.site.draft import Draft
 from pitwatch.site.entries import Place
 from pitwatch.site.limits import read_limits
-from pitwatch.site.quantities import QUANTITIES
-from pitwatch.site.schema import ModelEntry
+from pitwatch.site.quantities import quantity_of_target
+from pitwatch.site.schema import Delay, SignalEntry
 from pitwatch.units import Conversion, UnitError, conversion
+
+
+class ModelEntry(SignalEntry):
+    bundle: str = Field(description='a folder, or a name such as "shipped:goaf-temperature"')
+    inputs: dict[str, str | float] = Field(
+        description='a signal id or a constant for each input, such as { o2 = "G3.o2" }'
+    )
+    every_s: Delay = 0
+    allow_simulated: bool = Field(False, description="true or false")
 
 
 def add_model(draft: Draft, place: Place, entry: ModelEntry) -> None:
@@ -27,7 +38,7 @@ def add_model(draft: Draft, place: Place, entry: ModelEntry) -> None:
         folder = bundle_folder(entry.bundle, folder)
         manifest = read_manifest(folder)
         output.unit = manifest.target.unit
-        output.quantity = QUANTITIES["other"]._replace(label=manifest.target.name.replace("_", " "))
+        output.quantity = quantity_of_target(manifest.target.name)
         output.simulated = manifest.provenance == "simulated" or any(
             isinstance(given, Signal) and given.simulated for given in bound.values()
         )

@@ -9,8 +9,7 @@ from typing import Any
 from pitwatch.errors import suggest
 from pitwatch.site.description import Limit, Sensor
 from pitwatch.site.entries import Place
-from pitwatch.site.limits import read_limit
-from pitwatch.site.schema import LimitEntry
+from pitwatch.site.limits import LimitEntry, read_limit
 
 _PRESETS = Path(__file__).with_name("presets")
 REGULATIONS = ("cn-2025", "us-msha", "au-qld", "none")
@@ -63,7 +62,7 @@ def _tighten(place: Place, sensor: Sensor, law: Limit, own: Limit) -> Limit:
     if (sign * own.value, not own.inclusive) > (sign * law.value, not law.inclusive):
         place.wrong(
             "limits",
-            f"{own.condition(unit)} is looser than {source}, {law.condition(unit)}; "
+            f"{own.condition(unit).en} is looser than {source}, {law.condition(unit).en}; "
             "a site may only tighten it",
         )
     elif own.clear is not None and sign * own.clear > sign * restore:

@@ -1,5 +1,7 @@
 """The [[sensor]] section."""
 
+from pydantic import Field
+
 from pitwatch.errors import suggest
 from pitwatch.site.description import Sensor
 from pitwatch.site.draft import Draft
@@ -7,9 +9,23 @@ from pitwatch.site.entries import Place
 from pitwatch.site.limits import read_limits
 from pitwatch.site.quantities import QUANTITIES
 from pitwatch.site.regulations import with_statutory_limits
-from pitwatch.site.schema import SensorEntry
+from pitwatch.site.schema import Id, Period, SignalEntry, Text
 from pitwatch.units import DIMENSIONS, Conversion, UnitError, conversion, dimension_of
 from pitwatch.units import standard_spelling as spell
+
+
+class SensorEntry(SignalEntry):
+    quantity: str = Field(description='what it measures, such as "ch4" or "leg_pressure"')
+    unit: str = Field(description='the unit that it sends, such as "%" or "ppm"')
+    tag: Text = None
+    source: Id | None = None
+    location: Text = None
+    stale_after_s: Period = 60
+    range: list[float] | None = Field(
+        None, min_length=2, max_length=2, description="the instrument's range, such as [0, 4]"
+    )
+    sentinels: list[float] = Field([], description="a list of numbers, such as [9999]")
+    ambient: float = Field(0, ge=0, description="the normal background, in the sensor's unit")
 
 
 def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
@@ -25,7 +41,7 @@ def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
         convert = conversion(quantity.unit, unit) if quantity.unit else Conversion()
     except UnitError:
         units = ", ".join(DIMENSIONS[dimension_of(quantity.unit or "") or ""])
-        place.wrong("unit", f'"{unit}" is no unit of {quantity.label}; use one of: {units}')
+        place.wrong("unit", f'"{unit}" is no unit of {quantity.label.en}; use one of: {units}')
         return
     lowest, highest = entry.range or (convert(quantity.lowest), convert(quantity.highest))
     if lowest >= highest:
@@ -38,7 +54,7 @@ def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
         if not lowest <= limit.value <= highest:
             place.wrong(
                 "limits",
-                f"{limit.condition(unit)} lies outside the sensor's range, {lowest:g} to "
+                f"{limit.condition(unit).en} lies outside the sensor's range, {lowest:g} to "
                 f"{highest:g} {unit}; check the limit's unit",
             )
         elif limit.clear is not None and clear == (highest if limit.sign < 0 else lowest):

@@ -9,8 +9,9 @@ from pathlib import Path
 import msgspec
 
 from pitwatch.alarms.alarm import Alarm
-from pitwatch.engine.memory import Catalogue, Memory, Orders
+from pitwatch.engine.memory import Catalogue, Memory
 from pitwatch.errors import UserError
+from pitwatch.store.chain import FIRST_LINK, next_link
 
 FORMAT_VERSION = 1
 DATABASE_FILE = "pitwatch.db"
@@ -30,9 +31,9 @@ CREATE TABLE checkpoint (
     id INTEGER PRIMARY KEY CHECK (id = 1), block INTEGER NOT NULL, block_before INTEGER NOT NULL,
     signals BLOB NOT NULL
 );
-CREATE TABLE events (seq INTEGER PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE events (seq INTEGER PRIMARY KEY, body TEXT NOT NULL, link BLOB NOT NULL);
 CREATE TABLE alarms (id TEXT PRIMARY KEY, state BLOB NOT NULL);
-CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL) WITHOUT ROWID;
+CREATE TABLE facts (name TEXT PRIMARY KEY, value NOT NULL);
 PRAGMA application_id = {_APPLICATION_ID};
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
@@ -44,8 +45,8 @@ Encoded = tuple[int, bytes]
 
 @dataclass(slots=True)
 class Batch:
-    blocks: list[tuple[int, bytes]] = field(default_factory=list)
-    """Journal records, under the wall time at which they were received."""
+    blocks: list[tuple[int, Catalogue, bytes]] = field(default_factory=list)
+    """Journal records, with the wall time of their receipt and their signals' numbering."""
     events: list[Encoded] = field(default_factory=list)
     alarms: dict[str, bytes] = field(default_factory=dict)
     facts: dict[str, int | bytes] = field(default_factory=dict)
@@ -68,6 +69,9 @@ class Database:
         uri = f"{self.path.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
         # Opened on one thread and then used on the writer's, never on both at once.
         self._sql = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+        self.head = 0, FIRST_LINK
+        """The last stored event's seq, and its link in the hash chain."""
+        self._catalogue: Catalogue | None = None
         self._catalogue_id = 0
         try:
             (version,) = self._sql.execute("PRAGMA user_version").fetchone()
@@ -83,6 +87,9 @@ class Database:
                 self._sql.execute(f"PRAGMA journal_size_limit = {_WAL_LIMIT_BYTES}")
                 if self.is_new:
                     self._sql.executescript(_LAYOUT)
+            if not (self.is_new and read_only):
+                last = self._sql.execute("SELECT seq, link FROM events ORDER BY seq DESC LIMIT 1")
+                self.head = last.fetchone() or self.head
         except BaseException:
             self._sql.close()
             raise
@@ -90,25 +97,24 @@ class Database:
     def close(self) -> None:
         self._sql.close()
 
-    def write(self, batch: Batch, catalogue: Catalogue) -> None:
-        sql, catalogue_id = self._sql, self._catalogue_id
+    def write(self, batch: Batch) -> None:
+        """After a failure the database must be opened afresh."""
+        sql, (last_seq, link), events = self._sql, self.head, []
+        for seq, body in batch.events:
+            if seq > last_seq:  # a commit that reported failure may have reached the disk
+                last_seq, link = seq, next_link(link, body)
+                events.append((seq, body, link))
         with sql:
             sql.execute("BEGIN IMMEDIATE")
-            if not catalogue_id:
-                signals = msgspec.json.encode(catalogue)
-                catalogue_id = int.from_bytes(hashlib.sha256(signals).digest()[:6])
+            for received, catalogue, records in batch.blocks:
+                if catalogue is not self._catalogue:
+                    self._add_catalogue(catalogue)
                 sql.execute(
-                    "INSERT OR IGNORE INTO catalogues VALUES (?, ?)", (catalogue_id, signals)
+                    "INSERT INTO journal VALUES (NULL, ?, ?, ?)",
+                    (received, self._catalogue_id, records),
                 )
-            for received, records in batch.blocks:
-                sql.execute(
-                    "INSERT INTO journal VALUES (NULL, ?, ?, ?)", (received, catalogue_id, records)
-                )
-            if batch.events:
-                # OR IGNORE: a commit that reported failure may have reached the disk after all.
-                sql.executemany(
-                    "INSERT OR IGNORE INTO events VALUES (?, CAST(? AS TEXT))", batch.events
-                )
+            if events:
+                sql.executemany("INSERT INTO events VALUES (?, CAST(? AS TEXT), ?)", events)
             if batch.alarms:
                 sql.executemany(
                     "INSERT INTO alarms VALUES (?, ?) "
@@ -123,17 +129,18 @@ class Database:
                     "ifnull((SELECT block FROM checkpoint), 0), ?)",
                     (batch.checkpoint,),
                 )
-        self._catalogue_id = catalogue_id
+        self.head = last_seq, link
 
     def recall(self) -> Memory:
         """Its cost does not grow with the length of the journal."""
-        memory = Memory(next_seq=self._one("SELECT ifnull(max(seq), 0) + 1 FROM events"))
+        memory = Memory(next_seq=self.head[0] + 1)
         decode_alarm = msgspec.json.Decoder(Alarm).decode
         memory.alarms = [
             decode_alarm(row[0]) for row in self._sql.execute("SELECT state FROM alarms")
         ]
-        if isinstance(orders := self.fact("orders"), bytes):
-            memory.orders = msgspec.json.decode(orders, type=Orders)
+        memory.facts = dict(
+            self._sql.execute("SELECT name, value FROM facts WHERE typeof(value) = 'blob'")
+        )
         block, block_before, memory.checkpoint = self._sql.execute(
             "SELECT block, block_before, signals FROM checkpoint"
         ).fetchone() or (0, 0, None)
@@ -170,6 +177,14 @@ class Database:
             for block_id, catalogue_id, records in rows:
                 yield block_id, catalogues[catalogue_id], records
             after = rows[-1][0]
+
+    def _add_catalogue(self, catalogue: Catalogue) -> None:
+        signals = msgspec.json.encode(catalogue)
+        self._catalogue = catalogue
+        self._catalogue_id = int.from_bytes(hashlib.sha256(signals).digest()[:6])
+        self._sql.execute(
+            "INSERT OR IGNORE INTO catalogues VALUES (?, ?)", (self._catalogue_id, signals)
+        )
 
     def _one(self, query: str, *parameters: int) -> int:
         return int(self._sql.execute(query, parameters).fetchone()[0])

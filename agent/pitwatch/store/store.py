@@ -11,7 +11,7 @@ from pathlib import Path
 
 import msgspec
 
-from pitwatch.engine.memory import Catalogue, Memory
+from pitwatch.engine.memory import Memory
 from pitwatch.errors import UserError
 from pitwatch.store.database import DATABASE_FILE, Batch, Database, Encoded
 from pitwatch.store.numbering import Numbering
@@ -53,9 +53,14 @@ class Store:
         for link in links:
             self.backlogs.setdefault(link, Backlog(self.memory.next_seq - 1))
 
-    def write(self, batch: Batch, catalogue: Catalogue) -> None:
+    @property
+    def audit_head(self) -> tuple[int, bytes] | None:
+        database = self._database
+        return database.head if database else None
+
+    def write(self, batch: Batch) -> None:
         try:
-            self._opened().write(batch, catalogue)
+            self._opened().write(batch)
         except sqlite3.Error as error:
             self._drop(error)
             raise

@@ -4,7 +4,6 @@ import threading
 from dataclasses import dataclass, field
 from queue import SimpleQueue
 
-from pitwatch.engine.memory import Catalogue
 from pitwatch.store.database import Batch, Encoded
 from pitwatch.store.store import DISK_ERRORS, Store
 
@@ -22,8 +21,8 @@ class Job:
 class Writer:
     """One job at a time."""
 
-    def __init__(self, store: Store, catalogue: Catalogue) -> None:
-        self._store, self._catalogue = store, catalogue
+    def __init__(self, store: Store) -> None:
+        self._store = store
         self._jobs: SimpleQueue[Job] = SimpleQueue()
         self._done = threading.Lock()
         self._done.acquire()
@@ -48,7 +47,7 @@ class Writer:
     def _do(self, job: Job) -> None:
         try:
             if job.batch:
-                self._store.write(job.batch, self._catalogue)
+                self._store.write(job.batch)
         except DISK_ERRORS as error:
             job.error = error  # a full disk can still be read
         for link, seq in job.wanted.items():

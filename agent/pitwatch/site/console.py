@@ -1,0 +1,7 @@
+"""The [console] section."""
+
+from pitwatch.site.entries import Entry
+
+
+class ConsoleEntry(Entry):
+    pass

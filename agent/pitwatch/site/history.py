@@ -1,0 +1,7 @@
+"""The [history] section."""
+
+from pitwatch.site.entries import Entry
+
+
+class HistoryEntry(Entry):
+    pass
