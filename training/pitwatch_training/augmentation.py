@@ -11,7 +11,7 @@ from pitwatch.tasks import Variable
 from pitwatch_training.learners.base import Scale
 from pitwatch_training.workers import OnProgress, silently
 
-STEPS = 3000
+STEPS = 2000
 LARGEST_SPEARMAN_GAP = 0.2
 _SPARE = 4  # this many times the rows wanted are drawn, since some will be discarded
 

@@ -86,7 +86,8 @@ def load_dataset(table: Table, task_name: str, choices: Choices, warn: Warn) -> 
         return _plausible_values(table, column, variable, kept)
 
     # Rounded as a bundle's input will be, so that training and the gateway see the same numbers.
-    rows = np.column_stack([read(*each) for each in layout.inputs.items()]).astype(np.float32)
+    exact = np.column_stack([read(*each) for each in layout.inputs.items()])
+    rows = exact.astype(np.float32).astype(np.float64)
     parts = _parts(table, layout, kept, read)
     _check_variation(table, layout, rows, parts, warn)
     groups, held_out_by = _groups(table, group, kept, choices, np.hstack([rows, parts]), warn)
@@ -96,7 +97,7 @@ def load_dataset(table: Table, task_name: str, choices: Choices, warn: Warn) -> 
         inputs=tuple(layout.inputs),
         target=layout.target,
         sources=tuple(layout.sources),
-        rows=rows.astype(np.float64),
+        rows=rows,
         parts=parts,
         groups=groups,
         held_out_by=held_out_by,

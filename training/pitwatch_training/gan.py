@@ -24,16 +24,43 @@ GENERATOR_UPDATES = 2  # to each of the critic's
 _REACH = 0.9  # real values fill this much of Tanh's range, whose ends it can never attain
 
 
+class _Spread:
+    """Spreads each column over Tanh's range by its quantiles, so that a skewed gas is no spike."""
+
+    def __init__(self, table: Floats) -> None:
+        self._knots = []
+        for column in table.T:
+            values = np.unique(np.quantile(column, np.linspace(0, 1, 11), method="nearest"))
+            ranks = sum(
+                np.searchsorted(np.sort(column), values, side) for side in ("left", "right")
+            )
+            places = _REACH * (2 * Scale.min_max(ranks).apply(ranks) - 1)
+            # The ends of the range go on at the slope of the first and last steps.
+            beyond = np.pad(values, 1, "reflect", reflect_type="odd")
+            self._knots.append((beyond, np.pad(places, 1, "reflect", reflect_type="odd")))
+
+    def apply(self, table: Floats) -> Floats:
+        columns = zip(table.T, self._knots, strict=True)
+        return np.column_stack([np.interp(each, values, at) for each, (values, at) in columns])
+
+    def undo(self, table: Floats) -> Floats:
+        columns = zip(table.T, self._knots, strict=True)
+        return np.column_stack([np.interp(each, at, values) for each, (values, at) in columns])
+
+
 class _Stack:
     """Like networks with LeakyReLU between their layers; tensors are (network, row, column)."""
 
     def __init__(self, count: int, widths: Sequence[int], random: torch.Generator) -> None:
         def drawn(rows: int, inputs: int, outputs: int) -> Tensor:
-            uniform = 2 * torch.rand(count, rows, outputs, generator=random) - 1
-            return (uniform / inputs**0.5).requires_grad_()  # type: ignore[no-any-return]
+            # He's scale. From torch's smaller default, the generator collapses on to one row.
+            bound = (6 / inputs) ** 0.5
+            weights = torch.empty(count, rows, outputs).uniform_(-bound, bound, generator=random)
+            return weights.requires_grad_()
 
         self.layers = [(drawn(a, a, b), drawn(1, a, b)) for a, b in pairwise(widths)]
         self._weights = [weight for layer in self.layers for weight in layer]
+        self._averages = [weight.detach().clone() for weight in self._weights]
         self._adam = torch.optim.Adam(self._weights, lr=1e-4, betas=(0.5, 0.999), fused=True)
 
     def __call__(self, values: Tensor) -> Tensor:
@@ -47,6 +74,15 @@ class _Stack:
         losses.sum().backward(inputs=self._weights)  # type: ignore[no-untyped-call]
         self._adam.step()
 
+    def note_weights(self, share: float) -> None:
+        for average, weight in zip(self._averages, self._weights, strict=True):
+            average.lerp_(weight.detach(), share)
+
+    def settle(self) -> None:
+        """The weights circle the solution without reaching it; their average lies nearer."""
+        for average, weight in zip(self._averages, self._weights, strict=True):
+            weight.detach().copy_(average)
+
 
 def generate(
     tables: Sequence[Floats], count: int, steps: int, seed: int, on_progress: OnProgress
@@ -54,8 +90,8 @@ def generate(
     """For each table: `count` rows from a GAN of its own, and its Wasserstein distance by step."""
     torch.set_num_threads(1)
     random = torch.Generator().manual_seed(seed)
-    scales = [Scale.min_max(table) for table in tables]
-    scaled = [_REACH * (2 * s.apply(table) - 1) for s, table in zip(scales, tables, strict=True)]
+    spreads = [_Spread(table) for table in tables]
+    scaled = [spread.apply(table) for spread, table in zip(spreads, tables, strict=True)]
     pool = torch.tensor(np.vstack(scaled), dtype=torch.float32)
     sizes = torch.tensor([len(table) for table in tables])[:, None]
     starts = sizes.cumsum(0) - sizes
@@ -67,6 +103,7 @@ def generate(
         return torch.tanh(generator(torch.randn(gans, rows, NOISE, generator=random)))
 
     distances = np.empty((steps, gans))
+    settling = steps * 4 // 5
     for step in range(steps):
         on_progress("Training the GAN", step, steps)
         real = pool[starts + torch.randint(2**40, (gans, BATCH), generator=random) % sizes]
@@ -77,13 +114,19 @@ def generate(
         (slope,) = torch.autograd.grad(critic(between).sum(), between, create_graph=True)
         of_real, of_fake = critic(torch.cat([real, fake], dim=1)).chunk(2, dim=1)
         distance = (of_real - of_fake).mean(dim=(1, 2))
-        critic.descend(PENALTY * ((slope.norm(dim=2) - 1) ** 2).mean(dim=1) - distance)
+        # Only slopes above 1 are penalised. A critic held at exactly 1 cannot pass through flat
+        # to change its mind, and drives the generator into a corner.
+        excess = (slope.norm(dim=2) - 1).relu()
+        critic.descend(PENALTY * (excess**2).mean(dim=1) - distance)
         distances[step] = distance.detach().numpy()
         for _ in range(GENERATOR_UPDATES):
             generator.descend(-critic(invent(BATCH)).mean(dim=1))
+        if step >= settling:
+            generator.note_weights(share=1 / (step - settling + 1))
+    generator.settle()
     with torch.no_grad():
-        invented = (invent(count).double().numpy() / _REACH + 1) / 2
+        invented = invent(count).double().numpy()
     return [
-        (scale.undo(rows), curve)
-        for scale, rows, curve in zip(scales, invented, distances.T, strict=True)
+        (spread.undo(rows), curve)
+        for spread, rows, curve in zip(spreads, invented, distances.T, strict=True)
     ]

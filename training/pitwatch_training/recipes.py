@@ -11,9 +11,8 @@ from pitwatch_training.learners.gaussian_process import GaussianProcess
 
 AUTO = "auto"
 MEAN, STRAIGHT_LINE = "the mean", "straight line"
-GAUSSIAN_PROCESS = "Gaussian process"
 
-RECIPES: dict[str, Learner] = {
+PUBLISHED: dict[str, Learner] = {
     "ga-bpnn": bpnn.GaBpnn(),
     "ga-svm": svr.GaSvm(),
     "random-forest": trees.RandomForest(),
@@ -22,7 +21,7 @@ RECIPES: dict[str, Learner] = {
     "lr-gbrt": trees.LrGbrt(),
     "sapso-elm": elm.SapsoElm(),
 }
-_GOAF_PAPER = {name: RECIPES[name] for name in TASKS["goaf-temperature"].recipes}
+_GOAF_PAPER = {name: PUBLISHED[name] for name in TASKS["goaf-temperature"].recipes}
 # Multiple linear regression, a baseline in two papers, is the straight line of every report.
 BASELINES: dict[str, dict[str, Learner]] = dict.fromkeys(_GOAF_PAPER, _GOAF_PAPER) | {
     "pso-svr": {"SVR (C 1, gamma 0.25)": svr.PlainSvr(C=1, gamma=0.25)},
@@ -34,13 +33,17 @@ BASELINES: dict[str, dict[str, Learner]] = dict.fromkeys(_GOAF_PAPER, _GOAF_PAPE
     },
     "sapso-elm": {"plain ELM": elm.PlainElm()},
 }
-SMALL_DATA_LEARNERS: dict[str, Learner] = {
-    GAUSSIAN_PROCESS: GaussianProcess(),
-    "Gaussian process, plain target": GaussianProcess(transform_target=False),
+# What `auto` leans on when the rows are too few to tell its learners apart.
+FAVOURITES: dict[str, Learner] = {
+    "gaussian-process": GaussianProcess(),
+    "gaussian-process-plain": GaussianProcess(transform_target=False),
+}
+SMALL_DATA_LEARNERS: dict[str, Learner] = FAVOURITES | {
     "boosting": trees.Boosting(),
-    "extra trees": trees.ExtraTrees(),
+    "extra-trees": trees.ExtraTrees(),
     "ridge": linear.Ridge(),
 }
+RECIPES = PUBLISHED | SMALL_DATA_LEARNERS
 # A plain table has no paper of its own, and gets one kernel recipe and one tree recipe.
 _RECIPES_FOR_ANY_TABLE = ("rf-gwo-lssvm", "lr-gbrt")
 
@@ -50,33 +53,32 @@ class Entrant(NamedTuple):
     learner: Learner
     eligible: bool
     """False for a baseline, which is only shown."""
-    published: bool = False
-    """A paper's model of a source takes only the inputs that the paper gives it."""
+
+    @property
+    def published(self) -> bool:
+        """A paper's model of a source takes only the inputs that the paper gives it."""
+        return self.name not in (*SMALL_DATA_LEARNERS, STRAIGHT_LINE)
 
 
 def entrants(recipe: str, dataset: Dataset) -> list[Entrant]:
     rows = len(dataset.rows)
+    task = TASKS.get(dataset.task)
     if recipe == AUTO:
-        task = TASKS.get(dataset.task)
-        names = task.recipes if task else _RECIPES_FOR_ANY_TABLE
-        field = [Entrant(name, learner, True) for name, learner in SMALL_DATA_LEARNERS.items()]
-        field += [Entrant(name, RECIPES[name], True, published=True) for name in names]
         papers = task.recipes if task else ()
-    elif rows > RECIPES[recipe].most_rows:
+        eligible = [*SMALL_DATA_LEARNERS, *(papers or _RECIPES_FOR_ANY_TABLE)]
+    elif rows <= RECIPES[recipe].most_rows:
+        papers, eligible = (recipe,), [recipe]
+    else:
         raise UserError(
             f"{dataset.origin}: {recipe} takes up to {RECIPES[recipe].most_rows:,} rows, "
             f"and this has {rows:,}; use --recipe {AUTO}"
         )
-    else:
-        field, papers = [Entrant(recipe, RECIPES[recipe], True, published=True)], (recipe,)
+    field = {name: RECIPES[name] for name in eligible}
     for paper in papers:
-        field += [
-            Entrant(name, learner, False, published=True)
-            for name, learner in BASELINES[paper].items()
-            if all(name != entrant.name for entrant in field)
-        ]
-    field += [
-        Entrant(STRAIGHT_LINE, linear.StraightLine(), False),
-        Entrant(MEAN, linear.Mean(), False),
+        field |= BASELINES.get(paper, {})
+    field |= {STRAIGHT_LINE: linear.StraightLine(), MEAN: linear.Mean()}
+    return [
+        Entrant(name, learner, name in eligible)
+        for name, learner in field.items()
+        if rows <= learner.most_rows
     ]
-    return [entrant for entrant in field if rows <= entrant.learner.most_rows]

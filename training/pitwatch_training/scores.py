@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+from scipy import stats
 from scipy.optimize import nnls
 
 from pitwatch.models.bundle import Floats
@@ -32,13 +33,14 @@ def metrics(predicted: Floats, measured: Floats) -> dict[str, float | None]:
     }
 
 
-def advantage(ours: Floats, theirs: Floats, measured: Floats, groups: Labels) -> float:
-    """By how many standard errors `ours` has the smaller squared error. A group counts once."""
-    gains = (theirs - measured) ** 2 - (ours - measured) ** 2
+def beats(ours: Floats, theirs: Floats, measured: Floats, groups: Labels, chance: float) -> bool:
+    """A lower RMSE, and smaller misses by more than `chance` would give. A group counts once."""
+    gains = np.abs(theirs - measured) - np.abs(ours - measured)
     by_group = np.bincount(np.unique(groups, return_inverse=True)[1], gains)
-    if len(by_group) < 2 or not by_group.std():
-        return 0.0
-    return float(by_group.mean() / by_group.std(ddof=1) * math.sqrt(len(by_group)))
+    if len(by_group) < 2 or rmse(ours, measured) >= rmse(theirs, measured):
+        return False
+    standard_error = by_group.std(ddof=1) / math.sqrt(len(by_group))
+    return bool(by_group.mean() > stats.t.isf(chance, len(by_group) - 1) * standard_error)
 
 
 def errors_when_swapped(

@@ -20,7 +20,7 @@ from pitwatch_training.augmentation import Generated
 from pitwatch_training.dataset import Dataset
 from pitwatch_training.folds import Labels, deal
 from pitwatch_training.learners.combined import Blend, BySource
-from pitwatch_training.recipes import AUTO, Entrant, entrants
+from pitwatch_training.recipes import AUTO, FAVOURITES, Entrant, entrants
 from pitwatch_training.scores import errors_when_swapped
 from pitwatch_training.selection import Variant, choose
 from pitwatch_training.workers import OnProgress, run_jobs, silently
@@ -185,7 +185,8 @@ class _Trials:
             return {eligible[0]: 1.0}
         rows = self._rows_outside(unseen)
         predictions = {variant: self.cross_predict(variant, unseen) for variant in eligible}
-        return choose(predictions, self._dataset.measured[rows], self._dataset.groups[rows])
+        measured, groups = self._dataset.measured[rows], self._dataset.groups[rows]
+        return choose(predictions, measured, groups, FAVOURITES)
 
     def blend(self, weights: dict[Variant, float], unseen: HeldOut) -> Blend:
         return Blend(list(weights.values()), [self.fits[each, unseen].model for each in weights])

@@ -1,12 +1,10 @@
 """How far to trust a model, in plain sentences, for the terminal and the head of the report."""
 
-import numpy as np
-from scipy import stats
 
 from pitwatch.inputs.cells import quoted
 from pitwatch.models.manifest import Manifest
 from pitwatch_training.recipes import MEAN, STRAIGHT_LINE
-from pitwatch_training.scores import advantage, rmse
+from pitwatch_training.scores import beats, rmse
 from pitwatch_training.selection import Variant
 from pitwatch_training.study import MOST_ROWS_TO_TRY_GAN, Study
 
@@ -46,8 +44,7 @@ def _against(study: Study, rival: str, called: str) -> str:
     figure = f"{called} (RMSE {rmse(theirs, measured):.4g})"
     if rmse(study.held_out, measured) >= rmse(theirs, measured):
         return f"does not beat {figure}"
-    beyond_chance = stats.t.ppf(0.975, len(np.unique(groups)) - 1)
-    if advantage(study.held_out, theirs, measured, groups) > beyond_chance:
+    if beats(study.held_out, theirs, measured, groups, chance=0.025):
         return f"beats {figure}"
     return f"is ahead of {figure} by no more than chance could give"
 
@@ -56,7 +53,7 @@ def _interval(manifest: Manifest, unit: str) -> str:
     interval = manifest.interval
     if interval is None:
         return "There are too few rows for a 90 % interval, so predictions come without one."
-    widths = " to ".join(f"±{half:.3g}" for half in interval.half_width)
+    widths = " to ".join(f"±{float(f'{half:.3g}'):g}" for half in interval.half_width)
     if len(interval.at) > 1:
         unit += ", from the lowest prediction to the highest"
     rough = " It rests on few rows, so it is rough."

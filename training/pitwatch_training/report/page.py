@@ -22,8 +22,6 @@ img { max-width: 100% }
 .notice { background: #fff3cd; border-left: 5px solid #c98a00; padding: .7rem 1rem }
 """
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
-# Text stays text, so the browser's fonts draw Chinese headings; the salt makes ids repeatable.
-_SVG = {"svg.fonttype": "none", "svg.hashsalt": "pitwatch"}
 
 
 def page(title: str, parts: Iterable[str]) -> str:
@@ -65,7 +63,9 @@ def shown(value: object) -> str:
 
 def picture(figure: Figure, description: str) -> str:
     drawing = io.StringIO()
-    with matplotlib.rc_context(_SVG), warnings.catch_warnings():
+    # Text stays text, so the browser's fonts draw Chinese headings; the salt makes ids repeatable.
+    svg = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "pitwatch"})
+    with svg, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         figure.savefig(drawing, format="svg", metadata={"Date": None})
     source = b64encode(re.sub(r"\n\s+", "\n", drawing.getvalue()).encode()).decode()
