@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pitwatch.site.console import ConsoleEntry
 from pitwatch.site.delivery import DeliveryEntry
+from pitwatch.site.hazards.parts import Airway, Barometer, Emission, Face, Goaf, Shaft, Station
 from pitwatch.site.history import HistoryEntry
 from pitwatch.site.quantities import QUANTITIES, Quantity
 from pitwatch.site.reports import ReportsEntry
@@ -169,6 +170,13 @@ class Site:
     signals: dict[str, Signal] = field(default_factory=dict)
     formulas: list[Formula] = field(default_factory=list)
     models: list[Model] = field(default_factory=list)
+    goafs: list[Goaf] = field(default_factory=list)
+    stations: list[Station] = field(default_factory=list)
+    faces: list[Face] = field(default_factory=list)
+    emissions: list[Emission] = field(default_factory=list)
+    shafts: list[Shaft] = field(default_factory=list)
+    barometers: list[Barometer] = field(default_factory=list)
+    airways: list[Airway] = field(default_factory=list)
 
     @property
     def sensors(self) -> list[Sensor]:

@@ -1,0 +1,1 @@
+"""The live calculators of goaf stations, faces, barometers and airways."""
