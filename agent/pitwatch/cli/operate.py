@@ -3,15 +3,14 @@
 import argparse
 import getpass
 import re
-import secrets
 
-from pitwatch.alarms.events import Event
-from pitwatch.cli.operator_options import add_operator_options, chosen_broker
+from pitwatch.alarms.vocabulary import message_of
+from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_site
 from pitwatch.cli.terminal import plain, show_event
-from pitwatch.engine.commands import LONGEST_MS, Action, Command
+from pitwatch.engine.commands import LONGEST_MS, Action
 from pitwatch.errors import UserError
-from pitwatch.mqtt.operator import PATIENCE_S, OperatorLink
-from pitwatch.site.load import load_site
+from pitwatch.mqtt.operator import OperatorLink
+from pitwatch.mqtt.overview import CommandError
 from pitwatch.words import spoken
 
 _ACTIONS: dict[str, Action] = {
@@ -24,7 +23,6 @@ _ACTIONS: dict[str, Action] = {
     "calibrate": "calibrate",
     "reload": "reload",
 }
-_LIFE_MS = 30_000
 _SECONDS_IN = {"s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 
 
@@ -55,37 +53,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    site, action = load_site(arguments.site), _ACTIONS[arguments.command]
+    site, action = chosen_site(arguments), _ACTIONS[arguments.command]
     with OperatorLink(site, chosen_broker(site, arguments), arguments.target) as link:
         link.await_agent()
-        command = Command(
-            id=secrets.token_hex(8),
-            action=action,
-            by=arguments.by or getpass.getuser(),
-            why=arguments.why,
-            expires=link.status["ts"] + _LIFE_MS,  # by the gateway's clock, which may be wrong
-            duration_s=getattr(arguments, "duration_s", None),
-        )
+        details = {"duration_s": getattr(arguments, "duration_s", None)}
         if action == "calibrate":
-            command.sensor = arguments.target
+            details["sensor"] = arguments.target
         elif action != "reload":
-            command.alarm, command.event = arguments.target, arguments.event
-            if command.event is None and arguments.target in link.alarms:
-                command.event = link.alarms[arguments.target].seq
-        link.send(command)
-
-        def answers() -> list[Event]:
-            link.events = [event for event in link.events if event.command == command.id]
-            return link.events
-
-        if not link.listen_until(lambda: bool(answers())):
-            raise UserError(
-                f"The agent has not answered in {PATIENCE_S:g} s. It may yet act within "
-                f"{spoken(_LIFE_MS).en}; see pitwatch status, and check your right to send commands"
-            )
-    if link.events[0].type == "refused":
-        raise UserError(plain(link.events[0].message))
-    show_event(link.events[0])
+            details["alarm"] = arguments.target
+            seen = arguments.event
+            details["event"] = link.latest_seq(arguments.target) if seen is None else seen
+        by = arguments.by or getpass.getuser()
+        try:
+            answer = link.command(site.id, action, by, arguments.why, **details)
+        except CommandError as error:
+            raise UserError(error.words.in_language(site.language)) from None
+    if answer.type == "refused":
+        raise UserError(plain(message_of(answer).in_language(site.language)))
+    show_event(answer, site.language)
     return 0
 
 

@@ -6,14 +6,21 @@ from typing import Any
 
 import msgspec
 
-from pitwatch.alarms.events import Event
-from pitwatch.alarms.lifecycle import AWAITING_STATES, State
-from pitwatch.cli.operator_options import add_operator_options, chosen_broker
-from pitwatch.cli.terminal import clock_time, plain, show_table, warn
+from pitwatch.alarms.vocabulary import term
+from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_site
+from pitwatch.cli.terminal import ALARM_HEADER, alarm_row, clock_time, plain, show_table, warn
 from pitwatch.mqtt.operator import OperatorLink
-from pitwatch.site.description import Level
-from pitwatch.site.load import load_site
-from pitwatch.words import spoken
+from pitwatch.words import Words, spoken
+
+_INCOMPLETE = Words(
+    "The broker did not send every active alarm; raise its max_queued_messages",
+    "消息服务器未发送全部活动报警；请调大其 max_queued_messages",
+)
+_STORE_COUNTS = {
+    "unstored_readings": "条读数未保存",
+    "dropped_readings": "条读数已丢弃",
+    "dropped_events": "条事件已丢弃",
+}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -22,73 +29,78 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    site = load_site(arguments.site)
+    site = chosen_site(arguments)
+    language = site.language
     with OperatorLink(site, chosen_broker(site, arguments)) as link:
         link.await_agent()
-
-        def has_every_alarm() -> bool:
-            active = sum(bool(alarm.active) for alarm in link.alarms.values())
-            return bool(active >= link.status.get("alarms", {}).get("active", 0))
-
-        if not has_every_alarm() and not link.listen_until(has_every_alarm):
-            warn("The broker did not send every active alarm; raise its max_queued_messages")
-        link.await_agent()
-    alarms = sorted(
-        (alarm for alarm in link.alarms.values() if alarm.state is not State.NORMAL), key=_urgency
-    )
+        if not link.await_every_alarm():
+            warn(_INCOMPLETE.in_language(language))
+        view = link.await_agent()
     if arguments.json:
-        print(msgspec.json.encode({"status": link.status, "alarms": alarms}).decode())
+        print(msgspec.json.encode({"status": view.heartbeat, "alarms": view.alarms}).decode())
         return 0
-    for line in _health(link.status):
-        print(plain(line))
+    for line in _health(view.heartbeat):
+        print(plain(line.in_language(language)))
     print()
-    if alarms:
-        show_table(("Alarm", "Level", "State", "Event", "Time", "Message"), map(_row, alarms))
+    if view.alarms:
+        header = [title.in_language(language) for title in ALARM_HEADER]
+        show_table(header, (alarm_row(alarm, language) for alarm in view.alarms))
     else:
-        print("No alarms")
+        print(Words("No alarms", "无报警").in_language(language))
     return 0
 
 
-def _urgency(alarm: Event) -> tuple[bool, int, bool, int]:
-    level = Level[(alarm.level or "none").upper()]
-    return not alarm.active, -level, alarm.state not in AWAITING_STATES, -alarm.seq
-
-
-def _row(alarm: Event) -> tuple[object, ...]:
-    state = str(alarm.state).replace("_", " ")
-    if alarm.until:
-        state += f" until {clock_time(alarm.until)}"
-    message = alarm.message + (f" [{alarm.by}: {alarm.why}]" if alarm.by else "")
-    return alarm.alarm, alarm.level or "", state, alarm.seq, clock_time(alarm.time), message
-
-
-def _health(status: dict[str, Any]) -> Iterator[str]:
-    yield (
-        f"Site {status['site']} is {status['state']} at {clock_time(status['time'])}, "
-        f"up {spoken(status['uptime_s'] * 1000).en}"
+def _health(status: dict[str, Any]) -> Iterator[Words]:
+    state, up = term(status["state"]), spoken(status["uptime_s"] * 1000)
+    site, time = status["site"], clock_time(status["time"])
+    yield Words(
+        f"Site {site} is {state.en} at {time}, up {up.en}",
+        f"站点 {site} {state.zh}，时间 {time}，已运行 {up.zh}",
     )
-    yield (
-        f"Sensors: {status['sensors']}, of which {status['blind_sensors']} blind; "
-        f"{status['messages']:,} messages, {status['copies']:,} copies dropped"
+    yield Words(
+        "Sensors: {sensors}, of which {blind_sensors} blind; "
+        "{messages:,} messages, {copies:,} copies dropped".format_map(status),
+        "传感器 {sensors} 个，其中 {blind_sensors} 个无有效读数；"
+        "消息 {messages:,} 条，丢弃重复 {copies:,} 条".format_map(status),
     )
-    if status["calibrating"]:
-        yield f"In calibration: {', '.join(status['calibrating'])}"
+    if calibrating := ", ".join(status["calibrating"]):
+        yield Words(f"In calibration: {calibrating}", f"调校中：{calibrating}")
     for reason, count in status["rejected"].items():
-        yield f"Rejected, {reason}: {count:,}, such as {status['rejected_examples'][reason]}"
+        example = status["rejected_examples"][reason]
+        yield Words(
+            f"Rejected, {reason}: {count:,}, such as {example}",
+            f"已拒收（{reason}）{count:,} 条，例如 {example}",
+        )
     if models := status["models"]:
         unwell = {id_: state for id_, state in models.items() if state != "running"}
-        yield f"Models: {len(models) - len(unwell)} of {len(models)} running"
-        yield from (f"  {id_}: {state}" for id_, state in unwell.items())
-    store = status["store"]
-    yield f"Store: {store['problem'] or 'working'}" + "".join(
-        f"; {count:,} {name.replace('_', ' ')}"
-        for name, count in store.items()
-        if name != "problem" and count
-    )
+        well, total = len(models) - len(unwell), len(models)
+        yield Words(f"Models: {well} of {total} running", f"模型 {total} 个，{well} 个运行中")
+        yield from (Words.verbatim(f"  {id_}: {state}") for id_, state in unwell.items())
+    yield _store(status["store"])
     for name, link in status["links"].items():
-        oldest = f", the oldest from {clock_time(link['oldest_waiting'] or '')}"
-        yield (
-            f"Link to the {name}: {link['problem'] or 'working'}; {link['disconnects']} "
-            f"disconnects; {link['events_waiting']:,} events waiting"
-            + (oldest if link["oldest_waiting"] else "")
+        yield _link(name, link)
+    if reports := status.get("reports"):
+        problem, latest = reports["problem"], reports["latest"]
+        yield Words(
+            f"Reports: {problem or 'working'}" + (f"; the latest is {latest}" if latest else ""),
+            f"报表：{problem or '正常'}" + (f"；最近一份为 {latest}" if latest else ""),
         )
+
+
+def _store(store: dict[str, Any]) -> Words:
+    en, zh = f"Store: {store['problem'] or 'working'}", f"存储：{store['problem'] or '正常'}"
+    for name, chinese in _STORE_COUNTS.items():
+        if count := store[name]:
+            en, zh = f"{en}; {count:,} {name.replace('_', ' ')}", f"{zh}；{count:,} {chinese}"
+    return Words(en, zh)
+
+
+def _link(name: str, link: dict[str, Any]) -> Words:
+    problem, breaks, waiting = link["problem"], link["disconnects"], link["events_waiting"]
+    oldest = clock_time(link["oldest_waiting"] or "")
+    return Words(
+        f"Link to the {name}: {problem or 'working'}; {breaks} disconnects; "
+        f"{waiting:,} events waiting" + (f", the oldest from {oldest}" if oldest else ""),
+        f"链路 {name}：{problem or '正常'}；断开 {breaks} 次；待发事件 {waiting:,} 条"
+        + (f"，最早的在 {oldest}" if oldest else ""),
+    )

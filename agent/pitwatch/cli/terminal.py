@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -10,10 +10,20 @@ from rich.text import Text
 
 from pitwatch.alarms.events import Event
 from pitwatch.alarms.lifecycle import State
+from pitwatch.alarms.vocabulary import action_of, message_of, term
+from pitwatch.words import Language, Words
 
+ALARM_HEADER = (
+    Words("Alarm", "报警"),
+    Words("Level", "级别"),
+    Words("State", "状态"),
+    Words("Event", "事件"),
+    Words("Time", "时间"),
+    Words("Message", "内容"),
+)
+LEVEL_STYLES = {"warning": "yellow", "alarm": "red", "critical": "bold white on red"}
+console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-_STYLES = {"warning": "yellow", "alarm": "red", "critical": "bold white on red"}
-_console = Console(highlight=False, markup=False, emoji=False, soft_wrap=True)
 
 
 def plain(text: str) -> str:
@@ -28,28 +38,49 @@ def clock_time(iso_time: str) -> str:
     return iso_time[:19].replace("T", " ")
 
 
-def show_event(event: Event) -> None:
-    parts = [event.message]
-    if event.action and event.type in ("raised", "escalated"):
-        parts.append(f"→ {event.action}")
-    if event.until:
-        parts.append(f"until {clock_time(event.until)}")
-    if event.by:
-        parts.append(f"[{event.by}: {event.why}]")
-    line = plain(
-        f"{clock_time(event.time)}  {event.type:12} {event.level or '':8} {' '.join(parts)}"
-    )
-    if not _console.is_terminal:
+def event_line(event: Event, language: Language) -> str:
+    kind, level = (term(word).in_language(language) for word in (event.type, event.level))
+    told = _told(event, language, with_action=event.type in ("raised", "escalated"))
+    return plain(f"{clock_time(event.time)}  {_padded(kind, 12)} {_padded(level, 8)} {told}")
+
+
+def show_event(event: Event, language: Language = "en") -> None:
+    line = event_line(event, language)
+    if not console.is_terminal:
         print(line, flush=True)
         return
     is_news = event.active and event.state is State.UNACKNOWLEDGED
-    _console.print(Text(line, style=_STYLES.get(event.level or "", "") if is_news else "dim"))
+    console.print(Text(line, style=LEVEL_STYLES.get(event.level or "", "") if is_news else "dim"))
 
 
-def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+def alarm_row(alarm: Event, language: Language) -> tuple[object, ...]:
+    level, state = (term(word).in_language(language) for word in (alarm.level, alarm.state))
+    told = _told(alarm, language, with_action=bool(alarm.active))
+    return alarm.alarm, level, state, alarm.seq, clock_time(alarm.time), told
+
+
+def table_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """Aligned by hand: rich's tables take seconds over the thousands of rows of a large mine."""
     lines = [list(header), *([plain(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        cells = (cell + " " * (w - cell_len(cell)) for cell, w in zip(line, widths, strict=True))
-        print("  ".join(cells).rstrip())
+    return ("  ".join(map(_padded, line, widths)).rstrip() for line in lines)
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for line in table_lines(header, rows):
+        print(line)
+
+
+def _told(event: Event, language: Language, with_action: bool) -> str:
+    parts = [message_of(event)]
+    if with_action and (action := action_of(event)):
+        parts.append(Words(f"→ {action.en}", f"→ {action.zh}"))
+    if event.until:
+        parts.append(Words(f"until {clock_time(event.until)}", f"至 {clock_time(event.until)}"))
+    if event.by:
+        parts.append(Words.verbatim(f"[{event.by}: {event.why}]"))
+    return " ".join(part.in_language(language) for part in parts)
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - cell_len(text))
