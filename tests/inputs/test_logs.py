@@ -53,6 +53,7 @@ SAME_AS_CLEAN = {
     "pages": f"Report\ntime,T1,CO1\n{A},0.42,3\nPage 1 of 2\nReport\ntime,T1,CO1\n{B},1.5,24\n",
     "totals": f"time,T1,CO1\n{ROWS}合计,1.92,27\nMax,1.5,24\n制表人：,,审核：\n",
     "empty rows": f"time,T1,CO1,\n\n{A},0.42,3,\n,,,\n \t\n{B},1.5,24,\n",
+    "zeros after a power cut": f"time,T1,CO1\n{ROWS}\0\0\0\0",
     "old line ends": f"time,T1,CO1\n{ROWS}".replace("\n", "\r"),
     "kept as text": f'time,T1,CO1\n{A}\t,0.42\t,3\t\n\'{B},="1.5",24\t\n',
     "date and time": "Date,Time,T1,CO1\n14/3/2026,8:00,0.42,3\n14/3/2026,8:00:30,1.5,24\n",
@@ -73,7 +74,9 @@ SAME_AS_CLEAN = {
     "long with flags": (
         f"time,tag,value\n{A},T1,0.42\n{A},T1_F,0\n{A},CO1,3\n{B},T1,1.5\n{B},CO1,24\n"
     ),
-    "long by name": f"time,tag,name,value\n{A},a,T1,0.42\n{A},b,CO1,3\n{B},a,T1,1.5\n{B},b,CO1,24\n",
+    "long by name": (
+        f"time,tag,name,value\n{A},a,T1,0.42\n{A},b,CO1,3\n{B},a,T1,1.5\n{B},b,CO1,24\n"
+    ),
     "long, other words": f"wann,wer,was\n{A},T1,0.42\n{A},CO1,3\n{B},T1,1.5\n{B},CO1,24\n",
     "long with units": (
         f"time,tag,value,unit\n{A},T1,0.42,%CH4\n{A},CO1,3,\n{B},T1,15000,ppm\n{B},CO1,24,ppm\n"
@@ -92,7 +95,7 @@ REFUSED = {
     "no rows": ("time,T1\n", "no readings"),
     "no sensor": (f"time,X,Y\n{ROWS}", 'none of its columns ("X", "Y") matches a sensor'),
     "no long sensor": (f"time,tag,value\n{A},X,1\n", 'none of its ids ("X")'),
-    "one name, two points": (f"time,tag,name,value\n{A},a,T1,1\n{A},b,T1,2\n", "--sensor-column"),
+    "shared name": (f"time,tag,name,value\n{A},a,T1,1\n{A},b,T1,2\n", "--sensor-column"),
     "a slip of the comma": (f'time,T1\n{A},1.234\n{B},"1,5"\n', "--decimal"),
     "no time": ("T1,CO1\n0.42,3\n", "--time-column"),
     "two times": (f"from,to,T1\n{A},{B},1\n", "--time-column"),
@@ -193,6 +196,10 @@ def test_a_name_that_two_sensors_share_is_refused(read):
     twins = [LogSensor(id, None, "Methane", "%") for id in ("T1", "T2")]
     with pytest.raises(UserError, match='could be any of the sensors "T1", "T2"'):
         read(f"time,methane\n{A},1\n", sensors=twins)
+
+
+def test_a_log_that_starts_at_midnight_takes_no_other_column_for_its_clock(read):
+    assert read("time,T1,lasted\n2026-03-14 00:00:00,1,00:05:00\n")[0][0] == EIGHT - 8 * 3_600_000
 
 
 def test_options_name_the_columns(read):

@@ -18,7 +18,7 @@ from pitwatch.inputs.options import FileOptions
 
 _SEPARATORS = "\t;|,"  # the comma comes last, because it may be a decimal mark
 _SAMPLE_BYTES = 1 << 16
-_UTF16_MARKS = (b"\xff\xfe", b"\xfe\xff")
+_UTF16 = re.compile(rb"\A\xff\xfe|\A\xfe\xff|\0[^\0]\0\n\0")
 FIRST_ROWS = 200
 MAX_LINE = 2_000_000
 _CHARACTERS_AT_ONCE = 1 << 18
@@ -42,7 +42,7 @@ class TextFile:
             stream.seek(0)
             start = stream.read(4 * _SAMPLE_BYTES).decode(self._encoding, "replace")
         start = start.lstrip("\ufeff")
-        if "\0" in start[:200]:
+        if "\0" in start.partition("\n")[0]:
             raise self._not_text("it is not")
         if re.match(r"\s*(<[!?a-z]|\{\s*\"|\[\s*[\[{])", start, re.I):
             raise UserError(
@@ -150,7 +150,7 @@ class TextFile:
 
 def _likely_encodings(sample: bytes) -> list[str]:
     """Those that mines use. A log has too few words for the detector to choose from them all."""
-    if sample[:2] in _UTF16_MARKS or b"\n\0" in sample or b"\0\n" in sample:
+    if _UTF16.search(sample):
         return ["utf_16", "utf_16_le", "utf_16_be"]
     with suppress(UnicodeDecodeError):
         sample.decode("utf-8")
@@ -165,7 +165,7 @@ def _likely_encodings(sample: bytes) -> list[str]:
 def _telling_bytes(stream: BinaryIO) -> bytes:
     """The part of a file that shows its encoding, which plain digits and letters do not."""
     start = stream.read(_SAMPLE_BYTES)
-    if b"\n\0" in start or b"\0\n" in start or start[:2] in _UTF16_MARKS:
+    if _UTF16.search(start):
         return start
     stream.seek(0)
     sample = b""

@@ -100,7 +100,7 @@ def _detect(sheet: Sheet) -> list[Column]:
         cells = (plain(row[column.position]) for row in sheet.first_rows[:10])
         if kinds[column] == "number" and any(map(_WHOLE_STAMP.fullmatch, cells)):
             return [column]
-        if kinds[column] == "stamp" and not _only_midnights(sheet, column):
+        if kinds[column] == "stamp" and (column in times or not _only_midnights(sheet, column)):
             return [column]
     stamp = pick("stamp")
     if stamp and not _only_midnights(sheet, stamp[0]):
