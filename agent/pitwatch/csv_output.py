@@ -47,8 +47,6 @@ def _cell(value: object) -> object:
 @contextmanager
 def _destination(out: Path | None) -> Iterator[TextIO]:
     if out is None:
-        if reconfigure := getattr(sys.stdout, "reconfigure", None):
-            reconfigure(encoding="utf-8")  # users' text may not fit the locale's encoding
         yield sys.stdout
     elif out.exists() and not out.is_file():
         # A pipe or device must be written to, never replaced.

@@ -1,6 +1,7 @@
 """Find the subcommand, load only its module, and turn a user's mistake into one message."""
 
 import argparse
+import io
 import os
 import sys
 from importlib import import_module
@@ -53,6 +54,8 @@ COMMANDS = {
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Chinese must get through in any locale
     try:
         status = _dispatch(sys.argv[1:])
         sys.stdout.flush()
