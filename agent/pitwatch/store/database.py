@@ -15,6 +15,9 @@ from pitwatch.store.chain import FIRST_LINK, next_link
 
 FORMAT_VERSION = 1
 DATABASE_FILE = "pitwatch.db"
+AUDIT_ANCHOR = "audit anchor"
+"""The last purged event, as "seq:link in hex". It is text because the engine recalls every fact
+that is a blob and writes it back, which would undo a purge's."""
 _APPLICATION_ID = 0x50495457  # "PITW"
 _WAL_LIMIT_BYTES = 16 << 20
 _BLOCKS_A_QUERY = 200
@@ -63,24 +66,33 @@ class Batch:
         self.checkpoint = later.checkpoint or self.checkpoint
 
 
+def connect(path: Path, mode: str) -> sqlite3.Connection:
+    """It may be opened on one thread and used on another, though never on both at once."""
+    uri = f"{path.absolute().as_uri()}?mode={mode}"
+    return sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+
+
+def format_of(sql: sqlite3.Connection, path: Path, newest: int) -> int:
+    """0 for a file that has not been laid out yet."""
+    version: int = sql.execute("PRAGMA user_version").fetchone()[0]
+    if version > newest:
+        raise UserError(
+            f"{path}: it has format {version}, from a newer pitwatch; this one reads "
+            f"up to {newest}. Upgrade pitwatch, or choose another data_dir"
+        )
+    return version
+
+
 class Database:
     def __init__(self, folder: Path, read_only: bool = False) -> None:
         self.path = folder / DATABASE_FILE
-        uri = f"{self.path.absolute().as_uri()}?mode={'ro' if read_only else 'rwc'}"
-        # Opened on one thread and then used on the writer's, never on both at once.
-        self._sql = sqlite3.connect(uri, uri=True, isolation_level=None, check_same_thread=False)
+        self._sql = connect(self.path, "ro" if read_only else "rwc")
         self.head = 0, FIRST_LINK
         """The last stored event's seq, and its link in the hash chain."""
         self._catalogue: Catalogue | None = None
         self._catalogue_id = 0
         try:
-            (version,) = self._sql.execute("PRAGMA user_version").fetchone()
-            if version > FORMAT_VERSION:
-                raise UserError(
-                    f"{self.path}: it has format {version}, from a newer pitwatch; this one reads "
-                    f"up to {FORMAT_VERSION}. Upgrade pitwatch, or choose another data_dir"
-                )
-            self.is_new = version == 0
+            self.is_new = format_of(self._sql, self.path, FORMAT_VERSION) == 0
             if not read_only:
                 self._sql.execute("PRAGMA journal_mode = WAL")
                 self._sql.execute("PRAGMA synchronous = FULL")
@@ -149,9 +161,16 @@ class Database:
             blocks.append((catalogue, records))
         return memory
 
-    def fact(self, name: str) -> int | bytes | None:
+    def fact(self, name: str) -> int | str | bytes | None:
         row = self._sql.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
         return row[0] if row else None
+
+    def audit_anchor(self) -> tuple[int, bytes]:
+        """The seq and link that the first stored event follows from."""
+        if (anchor := self.fact(AUDIT_ANCHOR)) is None:
+            return 0, FIRST_LINK
+        seq, _, link = str(anchor).partition(":")
+        return int(seq), bytes.fromhex(link)
 
     def events_after(self, seq: int, most: int) -> list[Encoded]:
         return self._sql.execute(
