@@ -205,9 +205,13 @@ def _plain_layout(
 
 
 def _holds_measurements(table: Table, column: Column) -> bool:
-    if not column.header or column.name in _ROW_LABELS:
+    cells = table.cells(column)[:1000]
+    numbers_the_rows = (
+        column.name in _ROW_LABELS and not column.unit and len(set(cells)) == len(cells)
+    )
+    if not column.header or numbers_the_rows:
         return False
-    return any(kind_of(cell) == "number" for cell in table.cells(column)[:1000])
+    return any(kind_of(cell) == "number" for cell in cells)
 
 
 def _plausible_values(table: Table, column: Column, variable: Variable, kept: Labels) -> Floats:

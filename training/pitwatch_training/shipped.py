@@ -22,10 +22,10 @@ class Shipped(NamedTuple):
 
 SHIPPED = {
     "goaf-temperature": Shipped("random-forest", 2000),
-    "shaft-air-temperature": Shipped("pso-svr", 300),
-    "subsidence": Shipped("rf-gwo-lssvm", 300),
-    "support-resistance": Shipped("lr-gbrt", 300),
-    "gas-emission": Shipped("sapso-elm", 300),
+    "shaft-air-temperature": Shipped("auto", 300),
+    "subsidence": Shipped("auto", 300),
+    "support-resistance": Shipped("auto", 300),
+    "gas-emission": Shipped("auto", 300),
 }
 
 

@@ -1,6 +1,5 @@
 """How far to trust a model, in plain sentences, for the terminal and the head of the report."""
 
-
 from pitwatch.inputs.cells import quoted
 from pitwatch.models.manifest import Manifest
 from pitwatch_training.recipes import MEAN, STRAIGHT_LINE

@@ -13,7 +13,7 @@ from pitwatch.cli.file_options import add_file_options, file_options
 from pitwatch.csv_output import write_csv
 from pitwatch.errors import UserError, suggest
 from pitwatch.inputs.cells import quoted
-from pitwatch.inputs.columns import column_from, columns_called
+from pitwatch.inputs.columns import ColumnIndex, column_from
 from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.tables import read_table
 from pitwatch.mining.subsidence import trough
@@ -112,10 +112,8 @@ def _from_pairs(words: list[str], variables: list[Variable]) -> _Rows:
             raise UserError(f"{quoted(word)} is not name=value; give one table, or only pairs")
     names, texts = zip(*(word.rsplit("=", 1) for word in words), strict=True)
     columns = [column_from(position, name) for position, name in enumerate(names)]
-    matches = [
-        next(filter(None, (columns_called(columns, name) for name in variable.names)), [])
-        for variable in variables
-    ]
+    index = ColumnIndex(columns)
+    matches = [next(filter(None, map(index.called, each.names)), []) for each in variables]
     for column in columns:
         if not any(column in found for found in matches):
             remedy = suggest(column.header, (variable.name for variable in variables))

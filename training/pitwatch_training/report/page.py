@@ -18,6 +18,7 @@ table { border-collapse: collapse; margin: 1rem 0; font-variant-numeric: tabular
         display: block; overflow-x: auto }
 th, td { padding: .25rem .7rem; border-bottom: 1px solid #e4e8ed; text-align: right }
 th:first-child, td:first-child { text-align: left }
+summary { font-weight: 600; margin: .6rem 0; cursor: pointer }
 img { max-width: 100% }
 .notice { background: #fff3cd; border-left: 5px solid #c98a00; padding: .7rem 1rem }
 """
@@ -35,8 +36,13 @@ def page(title: str, parts: Iterable[str]) -> str:
     )
 
 
-def heading(text: str, level: int = 2) -> str:
-    return f"<h{level}>{escape(text)}</h{level}>"
+def heading(text: str) -> str:
+    return f"<h2>{escape(text)}</h2>"
+
+
+def folded(title: str, parts: Iterable[str], shown_open: bool) -> str:
+    opening = "<details open>" if shown_open else "<details>"
+    return "\n".join([opening, f"<summary>{escape(title)}</summary>", *parts, "</details>"])
 
 
 def paragraph(text: str) -> str:

@@ -29,8 +29,8 @@ def agreement(predicted: Floats, measured: Floats, interval: Interval | None, na
     if interval:
         along = np.linspace(predicted.min(), predicted.max(), 20)
         half = np.interp(along, interval.at, interval.half_width)
-        right.fill_between(along, -half, half, color=_ORANGE, alpha=0.15, label="90 % interval")
-        right.legend(frameon=False)
+        right.fill_between(along, -half, half, color=_ORANGE, alpha=0.15)
+        right.set_title("shaded: the 90 % interval", fontsize=10)
     return figure
 
 

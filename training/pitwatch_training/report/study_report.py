@@ -8,8 +8,19 @@ from pitwatch.models.bundle import Floats
 from pitwatch.models.manifest import Manifest
 from pitwatch_training.augmentation import Generated, spearman
 from pitwatch_training.dataset import Dataset
+from pitwatch_training.learners.base import Findings
+from pitwatch_training.recipes import PUBLISHED
 from pitwatch_training.report import plots
-from pitwatch_training.report.page import heading, notice, page, paragraph, picture, shown, table
+from pitwatch_training.report.page import (
+    folded,
+    heading,
+    notice,
+    page,
+    paragraph,
+    picture,
+    shown,
+    table,
+)
 from pitwatch_training.scores import metrics, rmse
 from pitwatch_training.study import Study
 from pitwatch_training.summary import SIMULATED, summary
@@ -93,17 +104,20 @@ def _findings(study: Study) -> Iterator[str]:
     yield heading("Settings found, and convergence")
     for name, model in study.fitted.items():
         for learner, columns, target in zip(model.learners_, model.columns, targets, strict=True):
-            findings = learner.findings_
-            if not findings.settings and not findings.by_input:
-                continue
-            yield heading(f"{name}: {target.name}" if dataset.sources else name, level=3)
-            yield paragraph(", ".join(f"{k} {shown(v)}" for k, v in findings.settings.items()))
-            if findings.by_input:
-                names = [dataset.inputs[column].name for column in columns]
-                cells = (values.tolist() for values in findings.by_input.values())
-                yield table(["Input", *findings.by_input], zip(names, *cells, strict=True))
-            if findings.curves:
-                yield picture(plots.curves(findings.curves, "generation"), f"Convergence of {name}")
+            names = [dataset.inputs[column].name for column in columns]
+            if parts := list(_one_search(learner.findings_, names)):
+                title = f"{name}: {target.name}" if dataset.sources else name
+                yield folded(title, parts, shown_open=name in PUBLISHED)
+
+
+def _one_search(findings: Findings, inputs: list[str]) -> Iterator[str]:
+    if findings.settings:
+        yield paragraph(", ".join(f"{k} {shown(v)}" for k, v in findings.settings.items()))
+    if findings.by_input:
+        cells = (values.tolist() for values in findings.by_input.values())
+        yield table(["Input", *findings.by_input], zip(inputs, *cells, strict=True))
+    if findings.curves:
+        yield picture(plots.curves(findings.curves, "generation"), "Convergence of the search")
 
 
 def gan_section(dataset: Dataset, generated: Generated) -> Iterator[str]:
