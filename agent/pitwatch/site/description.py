@@ -1,6 +1,6 @@
 """A checked site file, with every limit and input already in its signal's unit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 from pitwatch.site.console import ConsoleEntry
 from pitwatch.site.delivery import DeliveryEntry
+from pitwatch.site.entries import Place
 from pitwatch.site.hazards.parts import Airway, Barometer, Emission, Face, Goaf, Shaft, Station
 from pitwatch.site.history import HistoryEntry
 from pitwatch.site.quantities import QUANTITIES, Quantity
@@ -129,6 +130,10 @@ class Model:
     every_s: float
     problem: str | None = None
     """Why it cannot run. The agent starts all the same, since measured alarms must go on."""
+    parts: Mapping[str, Signal] = field(default_factory=dict)
+    """The signals that take the bundle's further outputs, by their names in its manifest."""
+    place: Place | None = None
+    """Where the site file asks for it, unless that is a [[model]] of its own."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
