@@ -34,6 +34,16 @@ class Link:
         self._retry_at, self._retry_ms = 0, _FIRST_RETRY_MS
         self._lost_at: deque[int] = deque(maxlen=_FLAPS)
 
+    @property
+    def is_settled(self) -> bool:
+        """Nothing that the broker sends can call for a prompt reply."""
+        connection = self.connection
+        if connection is None:
+            return True
+        if not self.broker.mqtt5 and self.broker.section == "broker":
+            return False  # its small window must be kept open
+        return self.is_up and not self.outbox.has_unsent and not connection.is_congested
+
     def problem(self, now: int) -> str | None:
         if len(self._lost_at) == _FLAPS and now - self._lost_at[0] < _FLAP_WINDOW_MS:
             return (

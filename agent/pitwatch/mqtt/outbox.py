@@ -59,6 +59,10 @@ class Outbox:
         return decode_event(oldest[1]).time if oldest else None
 
     @property
+    def has_unsent(self) -> bool:
+        return bool(self._queue or self._changed or self._urgent or self._beyond_queue)
+
+    @property
     def is_idle(self) -> bool:
         return not (self._queue or self._changed or self._in_flight)
 

@@ -76,6 +76,11 @@ class Committer:
         head = self._store.audit_head
         return {"seq": head[0], "hash": head[1].hex()} if head else None
 
+    @property
+    def is_gathering(self) -> bool:
+        """More readings would only join the commit that is already planned."""
+        return self._since is not None and self._job is None
+
     def turn(self, now: int) -> None:
         if self._job:
             self._await_job(now)

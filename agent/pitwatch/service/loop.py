@@ -27,7 +27,7 @@ from pitwatch.words import Words
 _CHORES_MS = 200
 _FAREWELL_MS = 1_500
 # Waking costs far more than a message does, so under load the loop lets messages gather.
-_BUSY_MESSAGES_A_MS = 0.5
+_BUSY_MESSAGES_A_MS = 1.5
 _GATHER_S = 0.001
 
 
@@ -92,18 +92,10 @@ class Agent:
 
     def _turn(self) -> None:
         engine, committer = self._engine, self._committer
-        readable = self._wait()
-        now = self._now()
+        now = self._listen()
         engine.clock.observe(_wall_ms() - now)
-        engine.advance(now)
         if now >= self._chores_at:
             self._do_chores(now)
-        self._may_gather = self._is_busy
-        for link in self._links:
-            if (connection := link.connection) and connection.socket in readable:
-                connection.receive(self._receiver.deliver)
-                if connection.has_more:
-                    self._may_gather = False
         if engine.estimates.waiting:
             engine.settle()
         if self._reloader.result is None:
@@ -118,26 +110,40 @@ class Agent:
             for link in self._links:
                 link.attend(now, committer.last_seq)
 
-    def _wait(self) -> list[socket.socket]:
-        reading, writing = [self._wake_up], []
-        for link in self._links:
-            if connection := link.connection:
-                reading.append(connection.socket)
-                if connection.is_congested:
-                    writing.append(connection.socket)
-        timeline = self._engine.timeline
-        due = min(timeline.next_due, self._chores_at, self._committer.due_at or self._chores_at)
-        wait_s = max(due - timeline.now, 0) / 1000
-        if self._may_gather and wait_s and not writing:
-            time.sleep(_GATHER_S)
-        readable, writable, _ = select.select(reading, writing, (), wait_s)
-        if writable:
-            for link in self._links:
-                if link.connection and link.connection.socket in writable:
-                    link.connection.resume_writing()
-        if self._wake_up in readable:
-            self._wake_up.recv(4096)
-        return readable
+    def _listen(self) -> int:
+        """Take in messages until there is something more to do, and return the time.
+
+        The processor has gone cold before each message, so every step here costs tenfold.
+        """
+        engine, deliver, now_ms = self._engine, self._receiver.deliver, self._now
+        timeline, board, computed = engine.timeline, engine.board, engine.outputs.computed
+        connections = {
+            link.connection.socket: link.connection for link in self._links if link.connection
+        }
+        reading = [self._wake_up, *connections]
+        writing = [each.socket for each in connections.values() if each.is_congested]
+        due = min(self._chores_at, self._committer.due_at or self._chores_at)
+        # Until a commit is due, a calm reading asks for nothing but to be taken in.
+        may_stay = self._committer.is_gathering and all(link.is_settled for link in self._links)
+        while True:
+            wait_ms = (due if due < timeline.next_due else timeline.next_due) - timeline.now
+            if self._may_gather and wait_ms > 0 and not writing:
+                time.sleep(_GATHER_S)
+            readable, writable, _ = select.select(reading, writing, (), max(wait_ms, 0) / 1000)
+            engine.advance(now := now_ms())
+            self._may_gather = self._is_busy
+            for ready in writable:
+                connections[ready].resume_writing()
+            for ready in readable:
+                if ready is self._wake_up:
+                    may_stay = not ready.recv(4096)
+                    continue
+                connection = connections[ready]
+                connection.receive(deliver)
+                if connection.has_more or connection.problem:
+                    may_stay = self._may_gather = False
+            if not may_stay or now >= due or board.events or computed or engine.estimates.waiting:
+                return now
 
     def _do_chores(self, now: int) -> None:
         messages, self._messages_seen = self._messages_seen, self._receiver.messages
