@@ -5,7 +5,12 @@ import getpass
 import re
 
 from pitwatch.alarms.vocabulary import message_of
-from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_site
+from pitwatch.cli.operator_options import (
+    add_operator_options,
+    checked_id,
+    chosen_broker,
+    chosen_site,
+)
 from pitwatch.cli.terminal import plain, show_event
 from pitwatch.engine.commands import LONGEST_MS, Action
 from pitwatch.errors import UserError
@@ -30,11 +35,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     action = _ACTIONS[parser.get_default("command")]
     add_operator_options(parser)
     if action == "calibrate":
-        parser.add_argument("target", type=_id, metavar="SENSOR", help="a sensor id")
+        parser.add_argument("target", type=checked_id, metavar="SENSOR", help="a sensor id")
     elif action == "reload":
         parser.set_defaults(target="site.reload")
     else:
-        parser.add_argument("target", type=_id, metavar="ALARM", help='an id such as "T1.high"')
+        parser.add_argument(
+            "target", type=checked_id, metavar="ALARM", help='an id such as "T1.high"'
+        )
         parser.add_argument(
             "--event", type=int, metavar="SEQ", help="the event you saw (default: the latest)"
         )
@@ -72,12 +79,6 @@ def run(arguments: argparse.Namespace) -> int:
         raise UserError(plain(message_of(answer).in_language(site.language)))
     show_event(answer, site.language)
     return 0
-
-
-def _id(text: str) -> str:
-    if not re.fullmatch(r"[\w.-]+", text):
-        raise argparse.ArgumentTypeError(f"{text!r} is not an id; pitwatch status lists them")
-    return text
 
 
 def _duration(text: str) -> float:

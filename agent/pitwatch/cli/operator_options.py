@@ -1,6 +1,7 @@
 """The options of every command that talks to a running agent."""
 
 import argparse
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import get_args
@@ -39,3 +40,9 @@ def with_login(broker: Broker, arguments: argparse.Namespace) -> Broker:
     if arguments.username:
         return replace(broker, username=arguments.username, password_env="PITWATCH_PASSWORD")
     return broker
+
+
+def checked_id(text: str) -> str:
+    if not re.fullmatch(r"[\w.-]+", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not an id; pitwatch status lists them")
+    return text

@@ -26,12 +26,16 @@ class Presence(StrEnum):
     BROKER_LOST = auto()
 
 
+def rank_of(level: str | None) -> Level:
+    return _RANKS.get(level or "", Level.NONE)
+
+
 def urgency(alarm: Event) -> tuple[bool, bool, int, bool, float]:
     """Sorts the most urgent first: not quietened, active, by level, unacknowledged, newest."""
     return (
         alarm.state in QUIET_STATES,
         not alarm.active,
-        -_RANKS.get(alarm.level or "", Level.NONE),
+        -rank_of(alarm.level),
         alarm.state not in AWAITING_STATES,
         -alarm.seq,
     )

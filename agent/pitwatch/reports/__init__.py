@@ -1,0 +1,1 @@
+"""Shift and daily reports, and the audit of the event record."""
