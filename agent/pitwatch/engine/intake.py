@@ -110,6 +110,9 @@ class Intake:
         self._calibrations.note_status(point, status, source)
         point.narrow_calm_band()
 
+    def source_of(self, point: SensorPoint) -> Source:
+        return self._sources[point]
+
     def _judge_time(self, point: SensorPoint, ts: int, status: int) -> int:
         is_live = not status & (RETAINED | QUEUED)
         if not status & UNSTAMPED:

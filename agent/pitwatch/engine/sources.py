@@ -15,6 +15,7 @@ from pitwatch.words import Words, spoken
 
 DEFAULT_SOURCE = "sensors"
 _OVERDUE_SHARE = 0.75
+_NOT_PRESENT = readings.RETAINED | readings.OFF_CLOCK | readings.UNAVAILABLE | readings.RESTORED
 
 
 class Source:
@@ -62,6 +63,25 @@ class Source:
         if point.silent:
             point.silent = False
             self._watch_silence(point)
+
+    def vouch_for(self, point: SensorPoint) -> None:
+        """Its sender reports only changes, and lives. This is no reading, so it clears nothing."""
+        if not point.silent and not point.quality & _NOT_PRESENT:
+            point.heard = self._timeline.now
+
+    def lose(self, points: list[SensorPoint], why: Words) -> None:
+        """Their sender is gone, so there is no waiting for them to fall stale."""
+        points = [point for point in points if not point.silent]
+        for point in points:
+            self._go_blind(point)
+        ids = [point.signal.id for point in points if point.signal.id not in self._quiet.members]
+        if len(ids) >= CROWD_SIZE:
+            self._quiet.announce(ids)
+        else:
+            for id_ in ids:
+                self._faults.report(self._points[id_].signal, "fault", Cause(why), is_news=True)
+        for point in points:
+            point.judge(self._timeline.wall, math.nan, readings.UNAVAILABLE, self._timeline.now)
 
     def inherit(self, point: SensorPoint, old: SensorPoint) -> None:
         """A reload is no outage: silence goes on being timed, and a learnt clock stays learnt."""
@@ -122,11 +142,15 @@ class Source:
         if self._timeline.now - point.heard <= point.stale_ms:
             self._watch_silence(point)
             return
+        self._go_blind(point)
+        self._announce_silence(point)
+        point.judge(self._timeline.wall, math.nan, readings.UNAVAILABLE, self._timeline.now)
+
+    @staticmethod
+    def _go_blind(point: SensorPoint) -> None:
         point.silent = point.troubled = True
         point.quality = readings.UNAVAILABLE
         point.narrow_calm_band()
-        self._announce_silence(point)
-        point.judge(self._timeline.wall, math.nan, readings.UNAVAILABLE, self._timeline.now)
 
     def _announce_silence(self, point: SensorPoint) -> None:
         id_, quiet = point.signal.id, self._quiet

@@ -17,6 +17,7 @@ from pitwatch.inputs.readings import (
     status_bits,
 )
 
+MAX_READINGS = 50_000
 _MAX_STATUS_LENGTH = 80
 
 

@@ -28,6 +28,8 @@ EXTRAPOLATED = 1 << 15
 UNAVAILABLE = 1 << 16
 RESTORED = 1 << 17
 """Read before a restart, so it proves nothing about the present."""
+UNSYNCED = 1 << 18
+"""Its sender's earlier messages, which say how to read it, were missed."""
 
 NO_VALUE = FAULT | INVALID | OUT_OF_RANGE | UNAVAILABLE
 """With one of these there is no number to hold against a limit."""
@@ -46,6 +48,7 @@ _WORDS = {
     OFF_CLOCK: "off_clock",
     EXTRAPOLATED: "extrapolated",
     UNAVAILABLE: "unavailable",
+    UNSYNCED: "unsynced",
 }
 _STATUS_WORDS = {
     **dict.fromkeys(("", "good", "ok", "normal", "0", "正常"), GOOD),
@@ -57,7 +60,7 @@ _STATUS_WORDS = {
     # Words of an exported history: the value speaks for itself, or the label must be kept.
     **dict.fromkeys(("invalid", "out_of_range"), GOOD),
     **{_WORDS[bit]: bit for bit in (HISTORY, UNCERTAIN, BAD_TIME, RETAINED)},
-    **dict.fromkeys(("late", "off_clock"), RETAINED),
+    **dict.fromkeys(("late", "off_clock", "unsynced"), RETAINED),
 }
 
 RECORD = struct.Struct("<IqdBI")

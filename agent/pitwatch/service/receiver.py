@@ -2,50 +2,76 @@
 
 import logging
 import math
-from collections import Counter
+from typing import TYPE_CHECKING
 
 from pitwatch.engine.core import Engine
 from pitwatch.engine.point import SensorPoint
-from pitwatch.inputs.native import NOT_PLAIN, Plain, Undecodable, decode_any, decode_plain
+from pitwatch.inputs.native import (
+    MAX_READINGS,
+    NOT_PLAIN,
+    Plain,
+    Undecodable,
+    decode_any,
+    decode_plain,
+)
 from pitwatch.inputs.readings import GOOD, QUEUED, RETAINED
 from pitwatch.mqtt.connection import Connection
 from pitwatch.mqtt.topics import Topics
 from pitwatch.mqtt.wire import DUPLICATE, OVERSIZED, RETAIN, Message
+from pitwatch.service.rejections import Rejections
 from pitwatch.site.description import Level
 from pitwatch.words import Words
 
+if TYPE_CHECKING:
+    from pitwatch.service.router import Router
+
 log = logging.getLogger(__name__)
-MAX_READINGS = 50_000
-_LOG_EVERY_MS = 60_000
 
 
 class Receiver:
     def __init__(self, engine: Engine, topics: Topics, before: "Receiver | None" = None) -> None:
         """A reload makes a new receiver, which takes over from the one `before`."""
         self.messages: int = before.messages if before else 0
-        self.rejected: Counter[str] = before.rejected if before else Counter()
-        self.examples: dict[str, str] = before.examples if before else {}
+        self.rejections: Rejections = before.rejections if before else Rejections()
         self.filters = [f"{topics.sensors}+"]
         """What to subscribe to on the sensors' broker."""
         self._engine = engine
         self._commands_topic = topics.commands.encode()
-        self._logged_at: dict[str, int] = {}
+        self._router: Router | None = None
+        # A sensor of one source, or one whose values need scaling, has no topic of its own.
+        elsewhere = {
+            binding.sensor
+            for source in engine.site.sources
+            for binding in source.bindings
+            if binding.is_named or (binding.scale, binding.offset) != (1, 0)
+        }
         self._points = {
             f"{topics.sensors}{name}".encode(): point
             for point in engine.sensors.values()
             for name in (point.sensor.id, point.sensor.tag)
-            if name
+            if name and point.sensor.id not in elsewhere
         }
+        if engine.site.sources:
+            from pitwatch.service import router
+
+            old = before._router if before else None
+            self._router = router.Router(
+                engine, self.filters[0], self._points, self.rejections, old
+            )
+            self.filters = list(dict.fromkeys(self.filters + self._router.filters))
 
     def attend(self, connection: Connection | None) -> None:
         """Called several times a second, with the sensors' broker's connection while it is up."""
+        if self._router:
+            self._router.attend(connection)
 
     def status(self) -> dict[str, object]:
         """Its part of the heartbeat."""
         return {
             "messages": self.messages,
-            "rejected": self.rejected,
-            "rejected_examples": self.examples,
+            "rejected": self.rejections.counts,
+            "rejected_examples": self.rejections.examples,
+            **(self._router.status() if self._router else {}),
         }
 
     def deliver(self, messages: list[Message], were_queued: bool) -> None:
@@ -83,17 +109,23 @@ class Receiver:
     def _deliver_unusual(
         self, point: SensorPoint | None, topic: bytes, payload: bytes, flags: int, was_queued: bool
     ) -> None:
+        came = RETAINED if flags & RETAIN else GOOD
+        if was_queued or flags & DUPLICATE:
+            came |= QUEUED
         if not payload and not flags & OVERSIZED:
             self._reject("empty", topic, payload)  # as when someone clears a retained topic
-        elif topic == self._commands_topic:
+            return
+        if point is None and self._router:
+            if self._router.deliver(topic, payload or None, came):
+                return
+            point, doubt = self._router.native_point(topic)
+            came |= doubt
+        if topic == self._commands_topic:
             if not self._engine.commands.take(payload, bool(flags & RETAIN)):
                 self._reject("not a command", topic, payload)
         elif point is None:
             self._reject("unknown sensor", topic, payload)
         else:
-            came = RETAINED if flags & RETAIN else GOOD
-            if was_queued or flags & DUPLICATE:
-                came |= QUEUED
             try:
                 if flags & OVERSIZED or len(readings := decode_any(payload)) > MAX_READINGS:
                     raise Undecodable("too large")
@@ -104,12 +136,4 @@ class Receiver:
                 self._engine.intake.examine(point, ts, value, status | came)
 
     def _reject(self, reason: str, topic: bytes, payload: bytes) -> bool:
-        """True if this one was logged."""
-        self.rejected[reason] += 1
-        now = self._engine.timeline.now
-        if now - self._logged_at.get(reason, -_LOG_EVERY_MS) < _LOG_EVERY_MS:
-            return False
-        self._logged_at[reason] = now
-        self.examples[reason] = f"{topic[:200].decode(errors='replace')!r} {payload[:80]!r}"
-        log.warning("Message rejected (%s): %s", reason, self.examples[reason])
-        return True
+        return self.rejections.add(reason, topic, payload, self._engine.timeline.now)

@@ -10,6 +10,7 @@ from pitwatch.site.limits import read_limits
 from pitwatch.site.quantities import QUANTITIES
 from pitwatch.site.regulations import with_statutory_limits
 from pitwatch.site.schema import Id, Period, SignalEntry, Text
+from pitwatch.site.sources import Binding, Scale, check_scale
 from pitwatch.units import DIMENSIONS, Conversion, UnitError, conversion, dimension_of
 from pitwatch.units import standard_spelling as spell
 
@@ -19,6 +20,9 @@ class SensorEntry(SignalEntry):
     unit: str = Field(description='the unit that it sends, such as "%" or "ppm"')
     tag: Text = None
     source: Id | None = None
+    device: Text = None
+    scale: Scale = None
+    offset: Scale = None
     location: Text = None
     stale_after_s: Period = 60
     range: list[float] | None = Field(
@@ -66,7 +70,7 @@ def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
         basis="measured",
         quantity=quantity,
         limits=limits,
-        tag=entry.tag,
+        tag=f"{entry.device}/{entry.tag or entry.id}" if entry.device else entry.tag,
         source=entry.source,
         location=entry.location,
         stale_after_s=entry.stale_after_s,
@@ -80,5 +84,39 @@ def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
             place, draft.site.regulation, entry.quantity.casefold(), sensor
         )
     draft.add(place, sensor)
-    if entry.tag and entry.tag.casefold() != entry.id.casefold():
-        draft.claim(place, "tag", entry.tag)
+    _bind(draft, place, entry, sensor)
+
+
+def _bind(draft: Draft, place: Place, entry: SensorEntry, sensor: Sensor) -> None:
+    """A sensor reads from the source that it names, or else from any that sends its tag."""
+    named = [source for source in draft.site.sources if entry.source and source.id == entry.source]
+    tag = sensor.tag or sensor.id
+    if named:
+        # Two gateways may well use one tag.
+        draft.claim(place, "tag", f"{tag} of {entry.source}")
+    elif tag.casefold() != sensor.id.casefold():
+        draft.claim(place, "tag", tag)
+    check_scale(place, entry.scale)
+    if "source" not in place.document.tables:
+        for key in entry.model_fields_set & {"device", "scale", "offset"}:
+            place.wrong(key, "only a [[source]] uses it; add one, or remove this key")
+    after_scaling: dict[float, None] = {}
+    for source in named or draft.site.sources:
+        scale = entry.scale or source.scale or 1
+        offset = (source.offset or 0) if entry.offset is None else entry.offset
+        if offset and not entry.range and sensor.lowest <= offset <= sensor.highest:
+            place.wrong(
+                "range",
+                f"it is missing, so a dead loop would read as a valid {offset:g} {sensor.unit}; "
+                "add the instrument's range",
+            )
+        sentinels = (*entry.sentinels, *source.sentinels)
+        # A source's own choice of sentinels must not reach a sensor that may be sending elsewhere.
+        if (scale, offset) == (1, 0) and (named or "sentinels" not in source.model_fields_set):
+            after_scaling |= dict.fromkeys(sentinels)
+            sentinels = ()
+        elif (scale, offset) == (1, 0):
+            after_scaling |= dict.fromkeys(entry.sentinels)
+        source.bindings.append(Binding(sensor.id, tag, bool(named), scale, offset, sentinels))
+    if draft.site.sources:
+        sensor.sentinels = list(after_scaling)  # a dead loop's 0 mA is not 0 % methane

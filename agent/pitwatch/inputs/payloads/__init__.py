@@ -1,0 +1,1 @@
+"""The payloads of other makers' gateways, decoded into samples."""

@@ -1,0 +1,190 @@
+"""The metrics of one Sparkplug B device, read by the names and types that its birth declared."""
+
+import struct
+import zlib
+from functools import lru_cache
+from typing import Any
+
+from google.protobuf.message import DecodeError
+
+from pitwatch.inputs.native import MAX_READINGS, Undecodable
+from pitwatch.inputs.payloads.samples import FLAW, MAX_NAME_LENGTH, MAX_NESTING, TOO_DEEP, Sample
+from pitwatch.inputs.payloads.sparkplug_schema import Payload
+from pitwatch.inputs.readings import FAULT, GOOD, HISTORY, UNCERTAIN, UNSYNCED
+
+_SIGNED_BITS = {1: 8, 2: 16, 3: 32, 4: 64}
+_UINT64, _BOOLEAN = 8, 11
+_QUALITIES = {192: GOOD, 0: FAULT}
+_COMPRESSED = b"SPBV1.0_COMPRESSED"
+_MAX_UNPACKED_BYTES = 1 << 20
+_FLOAT32 = struct.Struct("f")
+_NOT_SPARKPLUG = "not Sparkplug B"
+
+
+def parse(payload: bytes) -> Any:
+    try:
+        body = Payload.FromString(payload)
+        if body.uuid == _COMPRESSED:
+            unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32)  # either gzip or deflate
+            unpacked = unpacker.decompress(body.body, _MAX_UNPACKED_BYTES)
+            if not unpacker.eof:
+                raise Undecodable("too large" if unpacker.unconsumed_tail else _NOT_SPARKPLUG)
+            body = Payload.FromString(unpacked)
+    except (DecodeError, zlib.error):
+        raise Undecodable(_NOT_SPARKPLUG) from None
+    if len(body.metrics) > MAX_READINGS:
+        raise Undecodable("too large")
+    return body
+
+
+def session_number(body: Any) -> int | None:
+    """The bdSeq, which ties a node's death to its birth."""
+    for metric in body.metrics:
+        if metric.name == b"bdSeq":
+            return int(metric.long_value or metric.int_value)
+    return None
+
+
+def rebirth_request(wall: int) -> bytes:
+    body = Payload(timestamp=wall)
+    body.metrics.add(
+        name=b"Node Control/Rebirth", timestamp=wall, datatype=_BOOLEAN, boolean_value=True
+    )
+    return bytes(body.SerializeToString())
+
+
+class Device:
+    """A node's own metrics, or those of a device behind it. Before a birth it knows no aliases."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.types: dict[str, int] = {}
+        self.units: dict[str, str] = {}
+        self.unknown_aliases = 0
+        """In the last message."""
+        self._aliases: dict[int, str | None] = {}
+        self._members: dict[str, list[str]] = {}
+        """Of each template, since a null template makes all of them null."""
+
+    def read_birth(self, body: Any) -> list[Sample]:
+        """A birth says what each value is now, however long ago it last changed."""
+        self._declare(body.metrics, "", 0)
+        samples = self.read(body, GOOD)
+        if now := body.timestamp:
+            return [s if s[4] & HISTORY or s is FLAW else (*s[:2], now, *s[3:]) for s in samples]
+        return samples
+
+    def read(self, body: Any, alias_doubt: int) -> list[Sample]:
+        """`alias_doubt` labels what is known by an alias, which a lost birth may have moved."""
+        samples: list[Sample] = []
+        self.unknown_aliases = 0
+        self._read(samples, body.metrics, "", 0, body.timestamp or None, GOOD, alias_doubt)
+        return samples
+
+    def _declare(self, metrics: Any, prefix: str, depth: int) -> list[str]:
+        names: list[str] = []
+        for metric in metrics:
+            name = prefix + metric.name.decode(errors="replace")
+            if not metric.name or len(name) > MAX_NAME_LENGTH:
+                continue
+            self.types[name] = metric.datatype
+            if metric.HasField("alias"):
+                # An alias that is given to two metrics stands for neither.
+                is_own = self._aliases.get(metric.alias, name) == name
+                self._aliases[metric.alias] = name if is_own else None
+            if metric.HasField("properties") and (unit := _property(metric, b"engUnit")):
+                self.units[name] = unit.string_value[:40].decode(errors="replace")
+            if metric.HasField("template_value") and depth < MAX_NESTING:
+                inner = self._declare(metric.template_value.metrics, f"{name}/", depth + 1)
+                self._members[name] = inner
+                names += inner
+            else:
+                names.append(name)
+        return names
+
+    def _read(
+        self,
+        samples: list[Sample],
+        metrics: Any,
+        prefix: str,
+        depth: int,
+        sent: int | None,
+        outer_bits: int,
+        alias_doubt: int,
+    ) -> None:
+        path, aliases = self.path, self._aliases
+        name: str | None
+        for metric in metrics:
+            bits = outer_bits
+            if written := metric.name:
+                name = prefix + written.decode(errors="replace")
+                if len(name) > MAX_NAME_LENGTH:
+                    samples.append(FLAW)
+                    continue
+            else:
+                alias = metric.alias
+                name = aliases.get(alias) if alias or metric.HasField("alias") else None
+                if name is None:
+                    self.unknown_aliases += 1
+                    continue
+                bits |= alias_doubt
+            if metric.is_historical:
+                bits |= HISTORY
+            if metric.HasField("properties") and (quality := _property(metric, b"Quality")):
+                kind = quality.WhichOneof("value")
+                bits |= _QUALITIES.get(getattr(quality, kind), UNCERTAIN) if kind else UNCERTAIN
+            ts = metric.timestamp or sent
+            kind = metric.WhichOneof("value")
+            value: Any
+            if kind is None or metric.is_null:
+                value = None
+                if name in self._members:
+                    samples += [(path, member, ts, None, bits) for member in self._members[name]]
+                    if len(samples) > MAX_READINGS:
+                        raise Undecodable("too large")
+                    continue
+            elif kind == "float_value":
+                value = _as_written(metric.float_value)
+            elif kind == "double_value":
+                value = metric.double_value
+            elif kind == "int_value" or kind == "long_value":
+                value = getattr(metric, kind)
+                datatype = self.types.get(name) or metric.datatype
+                if width := _SIGNED_BITS.get(datatype):
+                    # Some senders extend the sign through the whole field, and some do not.
+                    half = 1 << (width if kind == "long_value" else min(width, 32)) - 1
+                    value = (value + half) % (2 * half) - half
+                elif datatype > _UINT64:
+                    value = None  # a date or a switch, which is no measurement
+                elif not datatype and value > 127:
+                    bits |= UNSYNCED  # without its type, it may be a negative number
+            elif kind == "template_value":
+                if depth == MAX_NESTING:
+                    raise Undecodable(TOO_DEEP)
+                if not (template := metric.template_value).is_definition:
+                    members = template.metrics
+                    self._read(samples, members, f"{name}/", depth + 1, ts, bits, alias_doubt)
+                continue
+            elif kind == "string_value":
+                value = metric.string_value.decode(errors="replace")
+            else:
+                value = metric.boolean_value
+            samples.append((path, name, ts, value, bits))
+
+
+def _property(metric: Any, key: bytes) -> Any:
+    properties = metric.properties
+    for name, value in zip(properties.keys, properties.values, strict=False):
+        if name == key:
+            return value
+    return None
+
+
+@lru_cache(maxsize=16384)
+def _as_written(single: float) -> float:
+    """The shortest decimal that is this float32: 0.42, and not 0.41999998688697815."""
+    for form in ("%.6g", "%.7g", "%.8g"):
+        short = float(form % single)
+        if _FLOAT32.unpack(_FLOAT32.pack(short))[0] == single:
+            return short
+    return float(f"{single:.9g}")
