@@ -42,6 +42,8 @@ def test_the_demos_four_incidents_are_raised_within_two_minutes(tmp_path, seed):
         for second in range(120)
     )
     raised = {event.alarm: event for event in player.play_all(steps) if event.type == "raised"}
-    assert {"T1.high", "G3.thermocouple.high", "T0.fault"} <= raised.keys()
+    assert raised.keys() == {
+        *("T1.high", "G3.stage.high", "G3.temperature.high", "T0.fault", "face.weighting.high")
+    }
     assert raised["G3.temperature.high"].basis == "estimated"
-    assert any(event.unit == "kN" for event in raised.values())
+    assert "supports 4" in raised["face.weighting.high"].message

@@ -6,8 +6,10 @@ from pathlib import Path
 
 from pitwatch.cli.site_checks import checked_bundles, note_credential_mistakes
 from pitwatch.cli.terminal import show_table, warn
-from pitwatch.site.description import Limit, Signal
+from pitwatch.site.description import Limit, Signal, Site
+from pitwatch.site.hazards.parts import Condition, Station
 from pitwatch.site.load import draft_site
+from pitwatch.site.quantities import QUANTITIES
 
 _LONGEST_LIST = 6
 
@@ -39,12 +41,51 @@ def run(arguments: argparse.Namespace) -> int:
                 f"{sensor.id} has no limits: {site.regulation} sets none for "
                 f'{sensor.quantity.label.en} at "{sensor.location}". Write the mine\'s own'
             )
+    _warn_of_unpaired_co(site)
+    for station in _distinct_plans(site):
+        print()
+        show_table((f"Stage of {station.id}", "Level", "Reached by"), _stage_rows(site, station))
     limited = sum(map(len, alike.values()))
     print(
         f"{site.path} is valid: {len(site.sensors)} sensors and {len(site.models)} models; "
         f"{limited} of {len(site.signals)} signals have limits"
     )
     return 0
+
+
+def _warn_of_unpaired_co(site: Site) -> None:
+    paired = {id_ for airway in site.airways for id_ in airway.co_sensors}
+    unpaired = [
+        sensor.id
+        for sensor in site.sensors
+        if sensor.quantity is QUANTITIES["co"] and sensor.location and sensor.id not in paired
+    ]
+    if site.regulation == "us-msha" and len(unpaired) > 1:
+        warn(
+            "Two consecutive CO sensors in alert are an alarm (30 CFR 75.351(c)), but no "
+            f"[[airway]] gives the order of: {', '.join(unpaired)}"
+        )
+
+
+def _distinct_plans(site: Site) -> list[Station]:
+    """The first station to follow each plan."""
+    first: dict[str, Station] = {}
+    for station in site.stations:
+        first.setdefault(repr(station.stages), station)
+    return [station for station in first.values() if station.stages]
+
+
+def _stage_rows(site: Site, station: Station) -> list[tuple[str, ...]]:
+    def told(condition: Condition) -> str:
+        of = condition.of
+        unit = "°C" if of == "temperature" else site.signals[f"{station.id}.{of}"].unit
+        return f"{of}: {condition.limit.condition(unit).en}"
+
+    rows: list[tuple[str, ...]] = []
+    for number, stage in enumerate(station.stages, 1):
+        ways = [*map(told, stage.any_of), " and ".join(map(told, stage.all_of))]
+        rows += [(f"{number} {stage.name.en}", stage.level.word, way) for way in ways if way]
+    return rows
 
 
 def _row(signal: Signal, limit: Limit) -> tuple[str, ...]:

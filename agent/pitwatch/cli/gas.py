@@ -16,8 +16,7 @@ from pitwatch.errors import UserError
 from pitwatch.inputs.cells import quoted
 from pitwatch.inputs.tables import Column, Table, read_table
 from pitwatch.mining import explosibility, gas_indices
-from pitwatch.mining.gas_indices import Index
-from pitwatch.mining.gas_sample import GASES, PPM, TRACE_GASES, GasSample
+from pitwatch.mining.gas_sample import GASES, TRACE_GASES, GasSample
 
 _OTHER_NAMES = {
     "o2": ("oxygen", "氧气"),
@@ -31,19 +30,15 @@ _OTHER_NAMES = {
     "c2h2": ("acetylene", "乙炔"),
     "ar": ("argon", "氩气"),
 }
-_RATIOS = {
-    "o2_deficiency_pct": gas_indices.oxygen_deficiency,
-    "graham": gas_indices.graham,
-    "young": gas_indices.young,
-    "jones_trickett": gas_indices.jones_trickett,
-    "co_co2": gas_indices.co_co2,
-    "c2h4_c2h6": gas_indices.c2h4_c2h6,
+_INDEX_COLUMNS = {
+    "o2_deficiency": "o2_deficiency_pct",
+    **{name: name for name in ("graham", "young", "jones_trickett", "co_co2", "c2h4_c2h6")},
+    "co_air_free": "air_free_co_ppm",
+    "ch4_air_free": "air_free_ch4_pct",
+    "co_make": "co_make_l_min",
 }
-_AIR_FREE = {"air_free_co_ppm": ("co", PPM), "air_free_ch4_pct": ("ch4", 1)}
 _ADDED = (
-    *_RATIOS,
-    *_AIR_FREE,
-    "co_make_l_min",
+    *_INDEX_COLUMNS.values(),
     "explosibility",
     "fuel_pct",
     "lower_limit_pct",
@@ -145,15 +140,13 @@ def _with_progress(rows: Iterable[tuple[str, ...]], count: int) -> Iterable[tupl
 
 
 def _analysis(sample: GasSample, airflow_m3_s: float | None) -> dict[str, object]:
-    indices: dict[str, Index] = {name: ratio(sample) for name, ratio in _RATIOS.items()}
+    indices = gas_indices.all_indices(sample, airflow_m3_s)
+    # Most files lack these, which is not worth a note on every row.
     if sample.c2h4 is None:
-        del indices["c2h4_c2h6"]  # most analysers lack it, which is not worth a note on every row
-    for name, (gas, unit) in _AIR_FREE.items():
-        if sample.o2 is not None and (value := getattr(sample, gas)) is not None:
-            indices[name] = gas_indices.air_free(value / unit, sample.o2)
-    if sample.co is not None and airflow_m3_s is not None:
-        indices["co_make_l_min"] = gas_indices.co_make_l_min(sample.co / PPM, airflow_m3_s)
-    added: dict[str, object] = {name: index.value for name, index in indices.items()}
+        del indices["c2h4_c2h6"]
+    if airflow_m3_s is None:
+        del indices["co_make"]
+    added: dict[str, object] = {_INDEX_COLUMNS[name]: x.value for name, x in indices.items()}
     notes = [sample.imbalance(), *(index.reason for index in indices.values())]
 
     if triangle := explosibility.coward(sample):

@@ -19,12 +19,14 @@ from pitwatch.engine.estimates import Bundles, Estimates
 from pitwatch.engine.faults import Faults
 from pitwatch.engine.gateway_clock import GatewayClock
 from pitwatch.engine.gather import Gatherer
+from pitwatch.engine.hazards.desk import Desk
+from pitwatch.engine.hazards.watches import Watches
 from pitwatch.engine.intake import Intake
 from pitwatch.engine.memory import Catalogue, Memory, Orders, recall, take_checkpoint
 from pitwatch.engine.outputs import Outputs
 from pitwatch.engine.point import Point, SensorPoint
 from pitwatch.engine.sources import DEFAULT_SOURCE, Source
-from pitwatch.inputs.readings import RECORD, RESTORED
+from pitwatch.inputs.readings import GOOD, RECORD, RESTORED
 from pitwatch.site.description import Formula, Sensor, Site
 from pitwatch.timeline import Timeline
 
@@ -74,18 +76,21 @@ class Engine:
         faults = Faults(board, timeline)
         self._sources = self._group_by_source(faults)
         self.intake = Intake(timeline, self.journal, self._sources, self.calibrations)
+        self.facts = dict(memory.facts)
+        """As last collected."""
+        self._new_facts: dict[str, bytes] = {}
+        desk = Desk(self.points, board, timeline, self.outputs, self.facts, self.save)
+        self.hazards = Watches(site, desk)
+        inputs = self.points | self.hazards.sampled_points()
         for formula in site.formulas:
             compute = partial(self._compute, formula, self.points[formula.output.id])
-            Gatherer(formula.inputs, self.points, timeline, compute)
+            Gatherer(formula.inputs, inputs, timeline, compute)
         self.estimates = Estimates(
-            site.models, self.bundles, self.points, board, timeline, faults, self.outputs
+            site.models, self.bundles, inputs, board, timeline, faults, self.outputs
         )
         self._checkpoint_at = GENERATION - sum(
             len(block) // RECORD.size for _, block in memory.blocks_after
         )
-        self.facts = dict(memory.facts)
-        """As last collected."""
-        self._new_facts: dict[str, bytes] = {}
         self._resume(memory)
 
     def advance(self, now: int) -> None:
@@ -106,6 +111,10 @@ class Engine:
     def collect(self, everything: bool = False) -> Changes:
         """`everything`: the store is new, so unchanged state is wanted too."""
         board = self.board
+        self.readings += len(self.journal) // RECORD.size
+        takes_checkpoint = everything or self.readings >= self._checkpoint_at
+        if takes_checkpoint:
+            self.hazards.save()  # the journal after the checkpoint then brings it up to date
         alarms = board.changed.values()
         if everything:
             alarms = {id_: a for id_, a in board.alarms.items() if a.last or a.pending}.values()
@@ -113,7 +122,6 @@ class Engine:
         self._new_facts = {}
         board.events, board.changed = [], {}
         self.journal.clear()
-        self.readings += len(changes.journal) // RECORD.size
         if everything or self.commands.has_news:
             self.commands.has_news = False
             orders = Orders(list(self.commands.answered), self.calibrations.ordered)
@@ -122,7 +130,7 @@ class Engine:
             self.facts |= changes.facts
         if everything:
             changes.facts = dict(self.facts)
-        if everything or self.readings >= self._checkpoint_at:
+        if takes_checkpoint:
             self._checkpoint_at = self.readings + GENERATION
             self.intake.copies.forget_oldest(self.sensors.values())
             changes.checkpoint = take_checkpoint(self.points.values())
@@ -183,6 +191,8 @@ class Engine:
         self.save(
             site_changes.FACT, site_changes.record_changes(site, self.bundles, settings, self.board)
         )
+        for signal_id, value in site.constants.items():
+            self.outputs.report(self.points[signal_id], self.timeline.wall, value, GOOD)
         unloaded = {model.output.id for model in site.models if model.problem}
         for alarm in memory.alarms:
             # Limits and groups claim their alarms at the start; faults only when they are raised.

@@ -14,14 +14,28 @@ from pitwatch.mining.leg_health import LegHealth
 from pitwatch.mining.weighting import Line, WeightingRules
 
 LINE_NAMES = ("lower", "middle", "upper")
-_REVIEW_S = 30
+REVIEW_S = 30
 _LEG_RULES = LegRules()
 _WEIGHTING_RULES = WeightingRules()
+
+
+def thirds(supports: list[str]) -> dict[str, list[str]]:
+    """The usual three lines. A face of one or two supports has fewer."""
+    count = len(supports)
+    lines = {
+        name: supports[round(third * count / 3) : round((third + 1) * count / 3)]
+        for third, name in enumerate(LINE_NAMES)
+    }
+    return {name: members for name, members in lines.items() if members}
 
 
 class Support(Struct):
     legs: list[Leg]
     health: list[LegHealth]
+
+    @property
+    def leg_ids(self) -> list[str]:
+        return [leg.id for leg in self.legs]
 
     @property
     def load_mpa(self) -> float:
@@ -74,11 +88,7 @@ class Face(Struct):
         `lines` gives each line's supports; by default they are the thirds of the face.
         """
         if lines is None:
-            ids, count = list(supports), len(supports)
-            lines = {
-                name: ids[round(third * count / 3) : round((third + 1) * count / 3)]
-                for third, name in enumerate(LINE_NAMES)
-            }
+            lines = thirds(list(supports))
         return cls(
             supports={
                 id_: Support([Leg(leg, leg_rules) for leg in legs], [LegHealth() for _ in legs])
@@ -91,11 +101,16 @@ class Face(Struct):
         )
 
     def resumed_from(self, saved: "Face") -> "Face":
-        """`saved` under this face's rules; or this face, if its supports or lines are others."""
-        if saved._layout() != self._layout():
-            return self
+        """`saved` under this face's rules. If its supports or lines are others, the lines must
+        learn anew, and only the supports that are in both keep their past.
+        """
         for leg in saved.legs():
             leg.rules = self.leg_rules
+        if saved._layout() != self._layout():
+            for id_, support in saved.supports.items():
+                if id_ in self.supports and support.leg_ids == self.supports[id_].leg_ids:
+                    self.supports[id_] = support
+            return self
         return replace(
             saved, web_m=self.web_m, leg_rules=self.leg_rules, weighting_rules=self.weighting_rules
         )
@@ -127,10 +142,7 @@ class Face(Struct):
         Call it as often as you like, and at least once in every cycle.
         """
         second_ms = 1000 / self.leg_rules.time_scale
-        if (
-            self._reviewed_ms is not None
-            and 0 <= now_ms - self._reviewed_ms < _REVIEW_S * second_ms
-        ):
+        if self._reviewed_ms is not None and 0 <= now_ms - self._reviewed_ms < REVIEW_S * second_ms:
             return False
         self._reviewed_ms = now_ms
         for support in self.supports.values():
@@ -180,5 +192,5 @@ class Face(Struct):
             yield from zip(support.legs, support.health, strict=True)
 
     def _layout(self) -> object:
-        legs = [(id_, [leg.id for leg in each.legs]) for id_, each in self.supports.items()]
+        legs = [(id_, each.leg_ids) for id_, each in self.supports.items()]
         return legs, [(line.name, line.supports) for line in self.lines]

@@ -93,6 +93,28 @@ def co_make_l_min(co_ppm: float, airflow_m3_s: float, intake_co_ppm: float = 0) 
     return Index(max(co_ppm - intake_co_ppm, 0) * PPM / 100 * airflow_m3_s * 60_000)
 
 
+def all_indices(sample: GasSample, airflow_m3_s: float | None = None) -> dict[str, Index]:
+    """Air-free CO is in ppm, air-free methane in %, and CO make in L/min."""
+    o2, ch4, co_ppm = sample.o2, sample.ch4, None if sample.co is None else sample.co / PPM
+    indices = {
+        "o2_deficiency": oxygen_deficiency(sample),
+        "graham": graham(sample),
+        "young": young(sample),
+        "jones_trickett": jones_trickett(sample),
+        "co_co2": co_co2(sample),
+        "c2h4_c2h6": c2h4_c2h6(sample),
+    }
+    for gas, amount in (("co", co_ppm), ("ch4", ch4)):
+        unmeasured = _unmeasured("o2" if o2 is None else gas)
+        known = o2 is not None and amount is not None
+        indices[f"{gas}_air_free"] = air_free(amount or 0, o2 or 0) if known else unmeasured
+    if co_ppm is None or airflow_m3_s is None:
+        indices["co_make"] = Index(None, "CO make needs CO and an airflow")
+    else:
+        indices["co_make"] = co_make_l_min(co_ppm, airflow_m3_s)
+    return indices
+
+
 def is_nitrogen_rich(sample: GasSample) -> bool:
     """Much oxygen is missing, with few carbon oxides to show for it.
 

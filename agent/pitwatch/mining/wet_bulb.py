@@ -1,8 +1,11 @@
 """Wet-bulb temperature, by PsychroLib's ASHRAE method."""
 
+import math
+
 import psychrolib
 
 psychrolib.SetUnitSystem(psychrolib.SI)
+_GRAVITY_OVER_GAS_CONSTANT = 9.81 / 287.05  # K/m, for air
 
 
 def wet_bulb_c(dry_bulb_c: float, humidity_pct: float, pressure_hpa: float) -> float | None:
@@ -15,3 +18,16 @@ def wet_bulb_c(dry_bulb_c: float, humidity_pct: float, pressure_hpa: float) -> f
         return float(psychrolib.GetTWetBulbFromRelHum(dry_bulb_c, humidity, pressure_hpa * 100))
     except ValueError:
         return None
+
+
+def wet_bulb_below_c(
+    surface_c: float, humidity_pct: float, pressure_hpa: float, foot_c: float, depth_m: float
+) -> float | None:
+    """At the foot of a shaft, if the air has gained no water on its way. A wet shaft adds some."""
+    if not (-100 < min(surface_c, foot_c) <= max(surface_c, foot_c) < 100 and pressure_hpa > 0):
+        return None
+    mean_kelvin = (surface_c + foot_c) / 2 + 273.15
+    compression = math.exp(_GRAVITY_OVER_GAS_CONSTANT * depth_m / mean_kelvin)
+    vapour_pa = humidity_pct / 100 * psychrolib.GetSatVapPres(surface_c) * compression
+    foot_humidity_pct = min(100 * vapour_pa / psychrolib.GetSatVapPres(foot_c), 100)
+    return wet_bulb_c(foot_c, foot_humidity_pct, pressure_hpa * compression)

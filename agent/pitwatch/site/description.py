@@ -175,6 +175,8 @@ class Site:
     signals: dict[str, Signal] = field(default_factory=dict)
     formulas: list[Formula] = field(default_factory=list)
     models: list[Model] = field(default_factory=list)
+    constants: dict[str, float] = field(default_factory=dict)
+    """The values of signals that follow from the site file alone."""
     goafs: list[Goaf] = field(default_factory=list)
     stations: list[Station] = field(default_factory=list)
     faces: list[Face] = field(default_factory=list)

@@ -1,6 +1,8 @@
 """A site while its sections are being read: the names in use, and references between signals."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 from pitwatch.errors import suggest
 from pitwatch.site.description import Input, Signal, Site
@@ -13,6 +15,11 @@ class Draft:
     site: Site
     rejected: set[str] = field(default_factory=set)
     """Ids whose own entry was wrong. A reference to one is not reported as a second mistake."""
+    parts: set[tuple[str, str]] = field(default_factory=set)
+    """The section and id of each of the mine's parts, and of each plan that one follows."""
+    plans: dict[str, tuple[Place, list[Any]]] = field(default_factory=dict)
+    afterwards: list[Callable[[], None]] = field(default_factory=list)
+    """What must wait until every section has been read."""
     _owners: dict[str, str] = field(default_factory=dict)
 
     def add(self, place: Place, signal: Signal) -> None:

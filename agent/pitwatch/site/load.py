@@ -13,6 +13,14 @@ from pitwatch.site.delivery import DeliveryEntry
 from pitwatch.site.description import Site
 from pitwatch.site.draft import Draft
 from pitwatch.site.entries import Document, Entry, Place, SomeEntry
+from pitwatch.site.hazards.airways import AirwayEntry, add_airway
+from pitwatch.site.hazards.barometers import BarometerEntry, add_barometer
+from pitwatch.site.hazards.emissions import EmissionEntry, add_emission
+from pitwatch.site.hazards.faces import FaceEntry, add_face
+from pitwatch.site.hazards.goafs import GoafEntry, add_goaf
+from pitwatch.site.hazards.plans import PlanEntry, add_plan
+from pitwatch.site.hazards.shafts import ShaftEntry, add_shaft
+from pitwatch.site.hazards.stations import StationEntry, add_station
 from pitwatch.site.history import HistoryEntry
 from pitwatch.site.models import ModelEntry, add_model
 from pitwatch.site.regulations import REGULATIONS
@@ -26,6 +34,14 @@ _SETTINGS = ("history", "reports", "console", "delivery")
 _SECTIONS: dict[str, tuple[type[Entry], Callable[[Draft, Place, Any], None]]] = {
     "source": (SourceEntry, add_source),
     "sensor": (SensorEntry, add_sensor),
+    "airway": (AirwayEntry, add_airway),
+    "barometer": (BarometerEntry, add_barometer),
+    "shaft": (ShaftEntry, add_shaft),
+    "emission": (EmissionEntry, add_emission),
+    "plan": (PlanEntry, add_plan),
+    "goaf": (GoafEntry, add_goaf),
+    "station": (StationEntry, add_station),
+    "face": (FaceEntry, add_face),
     "support": (SupportEntry, add_support),
     "model": (ModelEntry, add_model),
 }
@@ -49,10 +65,14 @@ def draft_site(path: Path) -> tuple[Document, Site]:
                 add_broker(draft.site, place, broker)
     for section, (entry_schema, add) in _SECTIONS.items():
         for place, table in document.entries(section):
+            mistakes = len(document.mistakes)
             if entry := place.parse(entry_schema, table):
                 add(draft, place, entry)
-            if isinstance(table, dict) and str(table.get("id")) not in draft.site.signals:
+            is_wrong = len(document.mistakes) > mistakes and isinstance(table, dict)
+            if is_wrong and str(table.get("id")) not in draft.site.signals:
                 draft.rejected.add(str(table.get("id")))
+    for finish in draft.afterwards:
+        finish()
     check_sources(draft)
     if not draft.site.sensors and not document.mistakes:
         Place(document, "site", 0, "[site]").wrong("", "it has no sensors; add a [[sensor]]")

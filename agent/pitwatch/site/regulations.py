@@ -11,13 +11,13 @@ from pitwatch.site.description import Limit, Sensor
 from pitwatch.site.entries import Place
 from pitwatch.site.limits import LimitEntry, read_limit
 
-_PRESETS = Path(__file__).with_name("presets")
+PRESETS = Path(__file__).with_name("presets")
 REGULATIONS = ("cn-2025", "us-msha", "au-qld", "none")
 
 
 @cache
 def rules_of(regulation: str) -> list[dict[str, Any]]:
-    text = (_PRESETS / f"{regulation}.toml").read_text(encoding="utf-8")
+    text = (PRESETS / f"{regulation}.toml").read_text(encoding="utf-8")
     rules: list[dict[str, Any]] = tomllib.loads(text)["rule"]
     return rules
 

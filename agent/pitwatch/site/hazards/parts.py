@@ -34,6 +34,7 @@ class LegFlag(IntFlag):
     STUCK = 4
     FLICKERING = 8
     YIELDING = 16
+    OVERLOADED = 32
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,6 +54,7 @@ class Stage:
     action: Words | None
     any_of: Sequence[Condition]
     all_of: Sequence[Condition]
+    latch: bool = False
 
 
 @dataclass(kw_only=True)
@@ -82,8 +84,12 @@ class Station:
     id: str
     name: str | None
     goaf: str | None
+    side: str | None = None
+    """Either "intake" or "return": each side of the goaf has its own oxygen profile."""
     gases: Mapping[str, Input]
     """By formula ("o2", "co"…), each converted to %."""
+    occasional_gases: Sequence[str] = ()
+    """Those of `gases` that only some samples have, as from a chromatograph."""
     thermocouple: Input | None
     tube_lag_s: float
     sample_window_s: float
@@ -142,8 +148,8 @@ class Face:
       `<line>.dynamic_coefficient` and `<line>.interval` (m), for each of `lines`
     - `peak_resistance` (kN) of any support, and that as `of_rating` and `of_predicted` (%)
     - `predicted` (kN): the model's estimate of the greatest resistance
-    - `leaking`, `low_set`, `stuck`, `flickering`, `yielding`: how many gauges have that LegFlag
-    - `overloaded`: how many supports carry more than their relief valves should allow
+    - `leaking`, `low_set`, `stuck`, `flickering`, `yielding`, `overloaded`: how many gauges have
+      that LegFlag. An overloaded leg carries more than its relief valve should allow
     """
 
     id: str
@@ -167,7 +173,7 @@ class Emission:
     - `airflow`, `emission` (absolute, with drainage), `air_required`
     - `air_supplied` (% of what is required), `co_make` (L/min)
     - `baseline`, the sum of `baseline.mined_seam` and `baseline.adjacent`, by AQ 1018
-    - `predicted`: the model's estimate
+    - `predicted`: the model's estimate, and `predicted.<part>` for each source that it has
     - `of_predicted`, `of_baseline` (%): the emission against each
     """
 
@@ -180,7 +186,7 @@ class Shaft:
     """An intake shaft. Its signals, in °C:
 
     - `baseline` (autocompression), `predicted` (the model) and `foot` (measured): air at the foot
-    - `wet_bulb` at the foot, and `coldest`: the coldest air measured in the shaft
+    - `wet_bulb` at the foot, and `coldest`: the air at the collar, before it has warmed
     """
 
     id: str

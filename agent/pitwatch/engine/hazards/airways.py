@@ -1,0 +1,45 @@
+"""Two consecutive CO sensors in alert together."""
+
+from itertools import pairwise
+
+from pitwatch.engine.hazards.desk import Desk
+from pitwatch.inputs.readings import CALIBRATION, GOOD
+from pitwatch.site.hazards.parts import Airway
+from pitwatch.words import Words
+
+
+class AirwayWatch:
+    """It goes by the sensors' own alarms, which only a fresh, valid reading can clear."""
+
+    def __init__(self, airway: Airway, desk: Desk) -> None:
+        self._desk = desk.of(airway.id)
+        self._points = [desk.points[id_] for id_ in airway.co_sensors]
+        self._alarms = [desk.board.alarms[f"{id_}.high"] for id_ in airway.co_sensors]
+        self._pairs: list[tuple[int, int]] | None = None
+        for point in self._points:
+            point.listeners += (self._take,)
+
+    def _take(self, ts: int, value: float, quality: int) -> None:
+        points, alarms, desk = self._points, self._alarms, self._desk
+        pairs = [
+            (first, second)
+            for first, second in pairwise(range(len(alarms)))
+            if alarms[first].condition and alarms[second].condition
+        ]
+        if pairs == self._pairs or (quality and not pairs):
+            return
+        in_alert = [points[at] for at in dict.fromkeys(at for pair in pairs for at in pair)]
+        names = ", ".join(point.signal.id for point in in_alert)
+        note = Words(
+            "no two consecutive CO sensors are in alert now", "已无相邻一氧化碳传感器同时预警"
+        )
+        if pairs:
+            note = Words(
+                f"consecutive CO sensors are in alert together: {names}",
+                f"相邻一氧化碳传感器同时预警：{names}",
+            )
+        label = CALIBRATION if any(point.quality & CALIBRATION for point in in_alert) else GOOD
+        has_spread = self._pairs is not None and len(pairs) > len(self._pairs)
+        self._pairs = pairs
+        desk.report("consecutive", ts, len(pairs), label, note)
+        desk.amend("consecutive", ts, len(pairs), label, note, is_worse=has_spread)

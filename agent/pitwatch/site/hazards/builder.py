@@ -1,0 +1,163 @@
+"""What all the mine's parts share: their sensors, derived signals, default limits and models."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from pitwatch.errors import suggest
+from pitwatch.models.manifest import BundleError, bundle_folder, read_manifest
+from pitwatch.site.description import Formula, Input, Sensor, Signal
+from pitwatch.site.draft import Draft
+from pitwatch.site.entries import Entry, Place
+from pitwatch.site.limits import read_limits
+from pitwatch.site.models import ModelEntry, add_model
+from pitwatch.site.quantities import Quantity
+from pitwatch.site.schema import Id, Text
+from pitwatch.site.sensors import SensorEntry, add_sensor
+from pitwatch.units import Conversion, UnitError, conversion
+from pitwatch.words import Words
+
+Tables = Sequence[Mapping[str, Any]]
+SignalId = Annotated[str, Field(description="the id of a signal, in quotes")]
+Positive = Annotated[float, Field(gt=0, lt=1e9, description="a number above 0")]
+
+
+class PartEntry(Entry):
+    id: Id
+    name: Text = None
+    limits: dict[str, list[Any]] = Field(
+        {}, description='limits by signal, such as limits.graham = [{ level = "alarm", above = 1 }]'
+    )
+
+
+class ModelledEntry(PartEntry):
+    model: str | None = Field(
+        None, description='a folder, or a name such as "shipped:goaf-temperature"'
+    )
+    model_inputs: dict[str, str | float] = Field(
+        {}, description="a constant or a signal id for each of the model's other inputs"
+    )
+    allow_simulated: bool = Field(False, description="true or false")
+
+
+def limit(level: str, en: str, zh: str, /, **condition: float) -> dict[str, Any]:
+    """A default limit, as the site file would write it."""
+    return {"level": level, "action": en, "action_zh": zh, **condition}
+
+
+class Builder:
+    """Adds the signals of one part. Limits in its section replace a signal's defaults."""
+
+    def __init__(
+        self, draft: Draft, place: Place, part_id: str, name: str | None, entry: PartEntry
+    ) -> None:
+        self.draft, self.place, self.id, self.name = draft, place, part_id, name
+        self._written = entry.limits
+        self._known: list[str] = []
+        if (place.section, part_id) in draft.parts:
+            place.wrong("id", f'another {place.section} is called "{part_id}"; give each its own')
+        draft.parts.add((place.section, part_id))
+        draft.afterwards.append(self._refuse_unknown_limits)
+
+    def input(self, key: str, signal_id: str, unit: str) -> Input:
+        return self.draft.input(self.place, key, signal_id, unit)
+
+    def sensor(self, sensor_id: str, wanted_unit: str, **keys: object) -> Input | None:
+        """A [[sensor]] of the same id stands in its place: that is how one is given more keys."""
+        signals = self.draft.site.signals
+        if sensor_id in self.draft.rejected:
+            return None
+        if not isinstance(signals.get(sensor_id), Sensor):
+            table = {key: value for key, value in keys.items() if value is not None}
+            if entry := self.place.parse(SensorEntry, {"id": sensor_id, **table}):
+                add_sensor(self.draft, self.place, entry)
+        if not isinstance(signals.get(sensor_id), Sensor):
+            return None
+        return self.input("id", sensor_id, wanted_unit)
+
+    def signal(
+        self, name: str, unit: str, label: Words, defaults: Tables = (), like: Signal | None = None
+    ) -> Signal:
+        """`like`: the estimate that it is made from, whose labels it must carry."""
+        signal = Signal(
+            id=f"{self.id}.{name}", name=self.name, unit=unit, quantity=Quantity(label, None)
+        )
+        if like:
+            signal.basis, signal.simulated = like.basis, like.simulated
+        signal.limits = read_limits(self.place, self.limits_of(name, defaults), unit)
+        self.draft.add(self.place, signal)
+        return signal
+
+    def formula(
+        self,
+        output: Signal,
+        inputs: Sequence[Input | float],
+        compute: Callable[..., float | None],
+    ) -> Input:
+        """`compute` takes the inputs as its arguments. The result can be another's input."""
+        self.draft.site.formulas.append(Formula(output, inputs, lambda values: compute(*values)))
+        return Input(output.id, Conversion())
+
+    def limits_of(self, name: str, defaults: Tables = ()) -> list[Any]:
+        self._known.append(name)
+        return self._written.get(name, list(defaults))
+
+    def model(
+        self,
+        name: str,
+        unit: str,
+        entry: ModelledEntry,
+        offered: Mapping[str, str | float],
+        defaults: Tables = (),
+        every_s: float = 0,
+    ) -> Signal | None:
+        """The part's model, on those of the `offered` inputs that its bundle takes."""
+        if entry.model is None:
+            if entry.model_inputs:
+                self.place.wrong("model_inputs", "there is no model to take them; add model")
+            return None
+        site, parts = self.draft.site, tuple[str, ...]()
+        try:
+            manifest = read_manifest(bundle_folder(entry.model, site.path.parent))
+            offered = {x.name: offered[x.name] for x in manifest.inputs if x.name in offered}
+            parts = manifest.parts
+        except BundleError:
+            pass  # add_model meets the same trouble, and records it
+        table = {
+            "id": f"{self.id}.{name}",
+            "name": self.name,
+            "bundle": entry.model,
+            "inputs": {**offered, **entry.model_inputs},
+            "limits": self.limits_of(name, defaults),
+            "allow_simulated": entry.allow_simulated,
+            "every_s": every_s,
+        }
+        if not (model_entry := self.place.parse(ModelEntry, table)):
+            return None
+        add_model(self.draft, self.place, model_entry)
+        model = site.models[-1]
+        output, problem = model.output, model.problem
+        output.unit = output.unit or (unit if problem else "")
+        try:
+            conversion(output.unit, unit)
+        except UnitError:
+            self.place.wrong(
+                "model", f"it estimates {output.unit or 'a ratio'}; name one for {unit}"
+            )
+            return None
+        by_source = {
+            part: self.signal(f"{name}.{part}", output.unit, Words.verbatim(part), like=output)
+            for part in parts
+        }
+        site.models[-1] = replace(model, parts=by_source, place=self.place)
+        return output
+
+    def _refuse_unknown_limits(self) -> None:
+        for name in self._written.keys() - self._known:
+            self.place.wrong("limits", f'it has no signal "{name}"; {suggest(name, self._known)}')
+
+
+def percent(part: float, whole: float) -> float | None:
+    return 100 * part / whole if whole > 0 else None
