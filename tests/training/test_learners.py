@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -79,7 +81,7 @@ def test_large_tables_take_the_paths_that_scale(monkeypatch):
 def test_the_gaussian_process_gradient_is_right():
     random = np.random.default_rng(0)
     rows, target, packed = random.random((25, 3)), random.random(25), random.normal(0, 0.5, 16)
-    evidence = gaussian_process.negative_evidence
+    evidence = partial(gaussian_process.negative_evidence, doubt=1 + random.random(25))
     numeric = approx_fprime(packed, lambda point: evidence(point, rows, target)[0], 1e-6)
     assert evidence(packed, rows, target)[1] == pytest.approx(numeric, rel=2e-3, abs=2e-3)
 

@@ -60,6 +60,7 @@ class Tensor(NDArrayOperatorsMixin):
         self.name = name
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **_: Any) -> "Tensor":
+        # `a += b` arrives with `out=a`; a new node is right for that too, since `a` is rebound.
         names = [
             operand.name if isinstance(operand, Tensor) else self.graph.constant(operand)
             for operand in operands

@@ -41,6 +41,9 @@ def _against(study: Study, rival: str, called: str) -> str:
     measured, groups = study.dataset.measured, study.dataset.groups
     theirs = study.rivals[Variant(rival)]
     figure = f"{called} (RMSE {rmse(theirs, measured):.4g})"
+    # On few rows the held-out mean is itself poor, and a model with no R² may be ahead of it.
+    if rival == MEAN and rmse(study.held_out, measured) >= measured.std():
+        return f"does not beat {called}"
     if rmse(study.held_out, measured) >= rmse(theirs, measured):
         return f"does not beat {figure}"
     if beats(study.held_out, theirs, measured, groups, chance=0.025):

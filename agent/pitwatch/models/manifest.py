@@ -74,6 +74,42 @@ class Replay(_Record):
     pairs: tuple[ReplayPair, ...] = Field(min_length=1, max_length=100)
 
 
+class ForecastSignal(Input):
+    gap_ms: int = Field(gt=0)
+    """A longer silence is a gap, after which its past counts for nothing."""
+
+
+class ForecastWarning(_Record):
+    limit: float
+    chance: float = Field(gt=0, lt=1)
+    """Of reaching the limit, at which to warn."""
+
+
+class Forecast(_Record):
+    """How to turn a log into a forecast's inputs, and its outputs into an interval and a chance."""
+
+    horizon_ms: int = Field(gt=0)
+    step_ms: int = Field(ge=4)
+    signals: tuple[ForecastSignal, ...] = Field(min_length=1)
+    """The target comes first."""
+    resolution: float = Field(ge=0)
+    misses: tuple[float, ...] = Field(min_length=2)
+    """Held-out misses in units of the model's spread, ascending."""
+    shares: tuple[float, ...]
+    """The share of all misses that lay below each of those."""
+    plain_misses: tuple[float, float]
+    """The 90 % interval round the present value, for rows that the model cannot score."""
+    warning: ForecastWarning | None
+    recommended: bool
+
+    @model_validator(mode="after")
+    def _check_misses(self) -> Self:
+        ascend = all(list(each) == sorted(each) for each in (self.misses, self.shares))
+        if len(self.misses) != len(self.shares) or not ascend:
+            raise ValueError("each miss needs one share, and both must ascend")
+        return self
+
+
 class Manifest(_Record):
     format_version: Literal[1]
     task: str
@@ -83,11 +119,12 @@ class Manifest(_Record):
     inputs: tuple[Input, ...] = Field(min_length=1)
     target: Target
     parts: tuple[str, ...] = ()
-    """Further outputs, in the target's unit, that add up to the prediction."""
+    """Further outputs, in the target's unit: shares of the prediction, or a forecast's spread."""
     metrics: dict[str, float | None]
     interval: Interval | None
     """None where too few rows were held out to give one."""
     replay: Replay
+    forecast: Forecast | None = None
     training: dict[str, str | int | float | bool | None] = {}
     """How the model was made, for people to read."""
 

@@ -110,8 +110,10 @@ def blocks(rows: int) -> list[slice]:
 
 
 def squared_distances(rows: Values, centres: Floats) -> Values:
-    own = (rows * rows) @ np.ones((centres.shape[1], 1))
-    return np.maximum(rows @ (-2 * centres.T) + own + (centres * centres).sum(axis=1), 0.0)
+    squares = rows @ (-2 * centres.T)
+    squares += (rows * rows) @ np.ones((centres.shape[1], 1))
+    squares += (centres * centres).sum(axis=1)
+    return np.maximum(squares, 0.0)
 
 
 def sigmoid(values: Values) -> Any:

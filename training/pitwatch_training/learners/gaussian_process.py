@@ -3,6 +3,7 @@
 The kernel is a straight line, plus a smooth Matérn 5/2 surface, plus a rougher Matérn 3/2 one,
 each with its own scale for every input. Those scales, the noise and the columns' Box-Cox exponents
 maximise the marginal likelihood under mild priors, which keep a 20-row table from overfitting.
+A row that the others cannot explain, such as a typo, is taken to be noisier than they are.
 """
 
 from typing import NamedTuple, Self
@@ -19,7 +20,7 @@ from pitwatch_training.learners.base import Learner, Scale, blocks, squared_dist
 from pitwatch_training.learners.power import Power, positive_scale
 
 MOST_CENTRES = 1500  # more rows than this are projected on to a sample of them
-_EVALUATIONS = 35
+_EVALUATIONS = 25
 _LEAST_NOISE = 1e-6
 _NUDGE = 1e-4
 
@@ -69,19 +70,23 @@ class GaussianProcess(Learner):
     def _search(self, rows: Floats, target: Floats, groups: Labels, random: Generator) -> None:
         centre, spread = self._prior(rows.shape[1])
 
-        def objective(departure: Floats) -> tuple[float, Floats]:
-            cost, gradient = negative_evidence(centre + spread * departure, rows, target)
+        def objective(departure: Floats, doubt: Floats) -> tuple[float, Floats]:
+            cost, gradient = negative_evidence(centre + spread * departure, rows, target, doubt)
             return cost + 0.5 * float(departure @ departure), gradient * spread + departure
 
-        best = minimize(
-            objective,
-            np.zeros_like(centre),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=[(-4, 4)] * len(centre),
-            options={"maxfun": _EVALUATIONS, "ftol": 1e-5},
-        )
-        self.settings_ = settings = Settings.unpack(centre + spread * best.x)
+        def improved(departure: Floats, doubt: Floats) -> Floats:
+            bounds, options = [(-4, 4)] * len(centre), {"maxfun": _EVALUATIONS, "ftol": 1e-5}
+            best: Floats = minimize(
+                objective, departure, (doubt,), "L-BFGS-B", True, bounds=bounds, options=options
+            ).x
+            return best
+
+        departure = improved(np.zeros_like(centre), np.ones(len(rows)))
+        first = Settings.unpack(centre + spread * departure)
+        inputs = Power.of(rows, first.exponents).apply(rows)
+        wanted, _ = _transformed(target, first.target_exponent)
+        departure = improved(departure, _doubt(first.kernel(inputs, inputs), first.noise, wanted))
+        self.settings_ = settings = Settings.unpack(centre + spread * departure)
         all_rows, all_targets = self.__dict__.pop("extent_")
         self.input_power_ = Power.of(all_rows, settings.exponents)
         self.target_power_ = Power.of(all_targets, settings.target_exponent)
@@ -103,7 +108,8 @@ class GaussianProcess(Learner):
         self.centres_ = centres = rows[chosen]
         among, identity = kernel(centres, centres), np.eye(len(centres))
         if len(rows) == len(centres):
-            self.weights_ = cho_solve(cho_factor(among + noise * identity), target[chosen])
+            noises = noise * _doubt(among, noise, target[chosen])
+            self.weights_ = cho_solve(cho_factor(among + np.diag(noises)), target[chosen])
             return
         # Ridge regression on the whitened kernel: the normal equations alone would lose digits.
         whiten, _ = lapack.dtrtri(np.linalg.cholesky(among + _LEAST_NOISE * identity), lower=True)
@@ -119,14 +125,34 @@ class GaussianProcess(Learner):
         return self.target_power_.undo(kernel @ self.weights_[:, None])
 
 
-def negative_evidence(packed: Floats, rows: Floats, target: Floats) -> tuple[float, Floats]:
+def _doubt(kernel: Floats, noise: float, target: Floats) -> Floats:
+    """Each row's multiple of the noise: one step towards Student's t with 4 degrees of freedom."""
+    inverse, _ = _inverted(kernel + noise * np.eye(len(target)))
+    leave_one_out_z_squared = (inverse @ target) ** 2 / np.diag(inverse)
+    doubt: Floats = np.maximum((4 + leave_one_out_z_squared) / 5, 1)
+    return doubt
+
+
+def _inverted(covariance: Floats) -> tuple[Floats, float]:
+    """The inverse, and half the log of the determinant. Overwrites `covariance`."""
+    lower, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
+    half_log_determinant = np.log(np.diag(lower)).sum()
+    triangle, _ = lapack.dpotri(lower, lower=True, overwrite_c=True)
+    inverse = triangle + triangle.T
+    inverse.flat[:: len(inverse) + 1] /= 2
+    return inverse, half_log_determinant
+
+
+def negative_evidence(
+    packed: Floats, rows: Floats, target: Floats, doubt: Floats
+) -> tuple[float, Floats]:
     """Minus the log marginal likelihood of the untransformed target, and its gradient."""
     settings = Settings.unpack(packed)
     inputs = Power.of(rows, settings.exponents).apply(rows)
     wanted, stretch = _transformed(target, settings.target_exponent)
     line = inputs * settings.slopes
     covariance = line @ line.T + 1
-    covariance.flat[:: len(rows) + 1] += settings.noise
+    covariance.flat[:: len(rows) + 1] += settings.noise * doubt
     surfaces = []
     for shape, rates, size in (
         (_smooth, settings.smooth_rates, settings.smooth_size),
@@ -136,11 +162,7 @@ def negative_evidence(packed: Floats, rows: Floats, target: Floats) -> tuple[flo
         covariance += size**2 * correlation
         surfaces.append((rates, size**2, correlation, decline))
 
-    lower, _ = lapack.dpotrf(covariance.T, lower=True, overwrite_a=True)
-    half_log_determinant = np.log(np.diag(lower)).sum()
-    triangle, _ = lapack.dpotri(lower, lower=True, overwrite_c=True)
-    inverse = triangle + triangle.T
-    inverse.flat[:: len(rows) + 1] /= 2
+    inverse, half_log_determinant = _inverted(covariance)
     weights = inverse @ wanted
     cost = 0.5 * wanted @ weights + half_log_determinant - stretch
 
@@ -163,7 +185,7 @@ def negative_evidence(packed: Floats, rows: Floats, target: Floats) -> tuple[flo
             (by_inputs * (nudged_inputs - inputs)).sum(axis=0) / _NUDGE,
             *by_scales,
             *by_sizes,
-            settings.noise_size**2 * np.trace(pull),
+            settings.noise_size**2 * np.diag(pull) @ doubt,
             (weights @ (nudged_target - wanted) - nudged_stretch + stretch) / _NUDGE,
         ]
     )
@@ -179,17 +201,26 @@ def _transformed(target: Floats, exponent: Floats) -> tuple[Floats, float]:
     return power.apply(target), float(stretch)
 
 
-def _smooth(rows: Values, centres: Floats) -> tuple[Values, Values]:
-    """Matérn 5/2, and minus its derivative by distance, over the distance."""
-    squared = squared_distances(rows, centres)
-    distance = np.sqrt(squared)
-    decay = np.exp(-distance)
-    first_terms = (1 + distance) * decay
-    return first_terms + squared * decay / 3, first_terms / 3
-
-
 def _rough(rows: Values, centres: Floats) -> tuple[Values, Values]:
-    """Matérn 3/2, likewise."""
-    distance = np.sqrt(squared_distances(rows, centres))
-    decay = np.exp(-distance)
-    return (1 + distance) * decay, decay
+    """Matérn 3/2, and minus its derivative by distance, over the distance."""
+    return _decay(squared_distances(rows, centres))
+
+
+def _smooth(rows: Values, centres: Floats) -> tuple[Values, Values]:
+    """Matérn 5/2, likewise. In place, since fresh memory is much of the cost."""
+    correlation = squared_distances(rows, centres)
+    decline, decay = _decay(correlation)
+    correlation *= decay
+    correlation /= 3
+    correlation += decline
+    decline /= 3
+    return correlation, decline
+
+
+def _decay(squared: Values) -> tuple[Values, Values]:
+    """(1 + r)·exp(-r) and exp(-r), from r²."""
+    terms = np.sqrt(squared)
+    decay = np.exp(-terms)
+    terms += 1
+    terms *= decay
+    return terms, decay
