@@ -125,7 +125,7 @@ class LimitWatch:
         for step in self._steps:
             step.clear_since = None
 
-    def remember(self, ts: int, value: float) -> None:
+    def remember(self, ts: int, value: float, quality: int) -> None:
         """Refill the trend from the journal, after a restart."""
         if self.rise:
             self.rise.add(min(ts, self._timeline.now), self._sign * value)

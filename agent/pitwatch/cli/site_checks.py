@@ -24,5 +24,5 @@ def checked_bundles(document: Document, site: Site) -> Bundles:
     places = {place.label: place for place, _ in document.entries("model")}
     for model in site.models:
         if isinstance(problem := model.problem or bundles[model.folder], str):
-            places[f'model "{model.output.id}"'].wrong("", problem)
+            (model.place or places[f'model "{model.output.id}"']).wrong("", problem)
     return bundles

@@ -15,6 +15,7 @@ from pitwatch.engine.copies import KEPT_PER_SENSOR, Copies
 from pitwatch.engine.point import Point, SensorPoint
 from pitwatch.inputs.readings import (
     BAD_TIME,
+    GOOD,
     HISTORY,
     LATE,
     NO_VALUE,
@@ -81,7 +82,7 @@ def recall(memory: Memory, points: Mapping[str, Point], copies: Copies) -> None:
 def _recall_signal(point: Point, was: _SignalMemory) -> None:
     for name, window in point.windows.items():
         for ts, value in was.windows.get(name, ()):
-            window.remember(ts, value)
+            window.remember(ts, value, GOOD)
     if isinstance(point, SensorPoint):
         point.ts, point.value, point.quality = was.ts, was.value, was.quality
         point.retained = was.retained
@@ -121,4 +122,4 @@ def _replay_journal(
                             copies.start_over(point)
             if is_current and not quality & (HISTORY | LATE | NO_VALUE | OVER_RANGE):
                 for window in point.windows.values():
-                    window.remember(ts, value)
+                    window.remember(ts, value, quality)

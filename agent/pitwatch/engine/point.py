@@ -23,7 +23,7 @@ Listener = Callable[[int, float, int], None]
 class Window(Protocol):
     """Something that keeps a stretch of a signal's past, which must outlive a restart."""
 
-    def remember(self, ts: int, value: float) -> None:
+    def remember(self, ts: int, value: float, quality: int) -> None:
         """Take back one valid reading; they come oldest first."""
 
     def recollect(self) -> list[tuple[int, float]]:

@@ -24,6 +24,8 @@ from pitwatch.inputs.times import UNREADABLE, Integers, Stamps, TimeReader
 from pitwatch.units import Conversion, UnitError, conversion, standard_spelling
 
 _EXAMPLES = 5
+NO_SENSOR = 2**32 - 1
+"""Holds the place of a row that has a time and no reading."""
 
 
 class Notes:
@@ -46,7 +48,9 @@ class LogFile:
         options: FileOptions,
         statuses: Numbering,
         notes: Notes,
+        every_row: bool,
     ) -> None:
+        self._every_row = every_row
         self._sheet = sheet = Sheet(path, options)
         self._names, self._options, self._statuses, self._notes = names, options, statuses, notes
         self._time = TimeColumns(sheet, options.time_column)
@@ -71,6 +75,8 @@ class LogFile:
         for whole_block in self._sheet.blocks():
             block, stamps = self._timed_rows(whole_block)
             readings, rows = self._readings(block)
+            if self._every_row:
+                readings, rows = _with_empty_rows(readings, rows, len(block.lines))
             if len(readings):
                 readings["row"] = next_row + np.cumsum(np.diff(rows, prepend=rows[0]) > 0)
                 next_row = int(readings["row"][-1]) + 1
@@ -242,6 +248,16 @@ class LogFile:
                 )
             readings["time"][at[later]] += shifts[at[later]]
         return readings
+
+
+def _with_empty_rows(
+    readings: Readings, rows: NDArray[np.intp], count: int
+) -> tuple[Readings, NDArray[np.intp]]:
+    empty = np.flatnonzero(np.bincount(rows, minlength=count) == 0)
+    holders = np.zeros(len(empty), READING)
+    holders["sensor"] = NO_SENSOR
+    at = np.searchsorted(rows, empty)
+    return np.insert(readings, at, holders), np.insert(rows, at, empty)
 
 
 def _is_remark(time_cell: str, values: list[str]) -> bool:

@@ -6,6 +6,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import listed
@@ -16,10 +17,10 @@ from pitwatch.inputs.log_layouts import Numbering, named_in
 from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.sensor_names import LogSensor, SensorNames
 from pitwatch.inputs.sheets import Sheet
-from pitwatch.inputs.spool import Spool
+from pitwatch.inputs.spool import Readings, Spool
 from pitwatch.inputs.time_columns import TimeColumns
 
-__all__ = ["LogSensor", "read_logs", "sensors_in"]
+__all__ = ["LogSensor", "read_log_arrays", "read_logs", "sensors_in"]
 
 _CHUNK = 8192
 _SHARE_FOR_CHECKING = 0.3  # of the progress shown; the rest is the caller's work on the readings
@@ -37,6 +38,26 @@ def read_logs(
 
     Every file is read to its end first, so any UserError or warning precedes the first chunk.
     """
+    for readings, statuses in read_log_arrays(paths, sensors, zone, options, warn, progress):
+        for start in range(0, len(readings), _CHUNK):
+            chunk = readings[start : start + _CHUNK]
+            columns = [chunk[field].tolist() for field in ("time", "sensor", "value")]
+            yield list(zip(*columns, statuses[chunk["status"]].tolist(), strict=True))
+
+
+def read_log_arrays(
+    paths: Sequence[Path],
+    sensors: Sequence[LogSensor],
+    zone: ZoneInfo,
+    options: FileOptions,
+    warn: Callable[[str], None],
+    progress: Callable[[float], None],
+    every_row: bool = False,
+) -> Iterator[tuple[Readings, NDArray[np.object_]]]:
+    """The same in arrays, each with the texts that its statuses are numbers of.
+
+    `every_row` keeps repeated rows, and gives a row without readings one of NO_SENSOR.
+    """
     texts = {"": 0}
     statuses = Numbering(lambda status: texts.setdefault(status.strip(), len(texts)))
     names, notes = SensorNames(sensors), Notes()
@@ -48,7 +69,7 @@ def read_logs(
             def report(share: float, done: int = done) -> None:
                 progress(_SHARE_FOR_CHECKING * (done + share) / len(paths))
 
-            log = LogFile(path, names, zone, options, statuses, notes)
+            log = LogFile(path, names, zone, options, statuses, notes, every_row)
             rows = log.copy_to(spool, next_row, report)
             if not rows:
                 notes.empty_files.append(str(path))
@@ -63,11 +84,7 @@ def read_logs(
             warn(message)
         status_texts, taken = np.array(list(texts), object), 0
         for window in spool.in_order():
-            readings = without_duplicates(window)
-            for start in range(0, len(readings), _CHUNK):
-                chunk = readings[start : start + _CHUNK]
-                columns = [chunk[field].tolist() for field in ("time", "sensor", "value")]
-                yield list(zip(*columns, status_texts[chunk["status"]].tolist(), strict=True))
+            yield window if every_row else without_duplicates(window), status_texts
             taken += len(window)
             progress(1 - (1 - _SHARE_FOR_CHECKING) * (1 - taken / spool.count))
 
