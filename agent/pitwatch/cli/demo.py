@@ -1,4 +1,4 @@
-"""`pitwatch demo`: the real agent on a simulated mine, in one process, so nothing outlives it."""
+"""`pitwatch demo`: the real agent and its console on a simulated mine. Nothing outlives it."""
 
 import argparse
 import math
@@ -14,7 +14,9 @@ import msgspec
 
 from pitwatch.cli.terminal import show_event, warn
 from pitwatch.demo.broker import start_broker
+from pitwatch.demo.console import SETTINGS, address_of, console_process
 from pitwatch.demo.site_file import site_text
+from pitwatch.demo.yesterday import store_yesterday
 from pitwatch.errors import UserError
 from pitwatch.mqtt.operator import OperatorLink
 from pitwatch.mqtt.topics import Topics
@@ -28,6 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--seconds", type=float, default=math.inf, help="stop after this long (default: Ctrl-C)")
     add("--seed", type=int, default=1, help="another seed gives another mine")
+    add("--port", type=int, default=0, metavar="N", help="the console's (default: any free one)")
     add("--broker-port", type=int, default=0, metavar="N", help="default: any free port")
 
 
@@ -39,7 +42,11 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="pitwatch-demo-"))
         path = Path(folder, "site.toml")
-        path.write_text(site_text(mine, start_broker(arguments.broker_port)), encoding="utf-8")
+        text = site_text(mine, start_broker(arguments.broker_port)) + SETTINGS
+        path.write_text(text, encoding="utf-8")
+        console = stack.enter_context(console_process(path, arguments.port))
+        store_yesterday(Path(folder), arguments.seed, time.time_ns() // 1_000_000)
+        address = address_of(console)
         site = load_site(path)
         link = stack.enter_context(OperatorLink(site, site.brokers[0]))
         agent = Agent(site)
@@ -54,6 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
         )
         warn(f"In another terminal, try: pitwatch status {shlex.quote(str(path))}")
         warn("Ctrl-C stops everything.")
+        print(f"The console, with a simulated day of history: {address}", flush=True)
         started, sensors = time.monotonic(), Topics(site.id).sensors
         while not stopping.is_set() and mine.now_s < arguments.seconds:
             if not thread.is_alive():

@@ -1,0 +1,201 @@
+"""What the console knows, kept up to date from the broker, the store and the site file.
+
+The disk is read on other threads, so a stalled store never holds up the alarm list.
+"""
+
+import asyncio
+import logging
+import threading
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import ExitStack, asynccontextmanager, suppress
+from pathlib import Path
+from typing import Self
+
+from pitwatch.console.catalogue import Catalogue
+from pitwatch.console.latest import Latest
+from pitwatch.console.picture import Picture, heartbeat_of, take_picture
+from pitwatch.console.sessions import Sessions
+from pitwatch.console.stories import Stories, look_back
+from pitwatch.errors import UserError
+from pitwatch.history.reader import History
+from pitwatch.mqtt.overview import Change, Overview
+from pitwatch.mqtt.site_view import SiteView
+from pitwatch.site.description import Broker, Site
+from pitwatch.words import Words
+
+log = logging.getLogger(__name__)
+_LEAST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 0.7
+_LOOK_S = 0.7
+_NEEDS_RESTART = ("listen", "port", "names", "cert_file", "key_file", "proxy", "accounts_file")
+
+
+class Desk:
+    def __init__(
+        self,
+        site: Site,
+        sessions: Sessions,
+        load_again: Callable[[], Site],
+        broker_of: Callable[[Site], Broker],
+    ) -> None:
+        self.sessions = sessions
+        self.catalogue = Catalogue(site)
+        self.picture: Picture | None = None
+        self._first_site, self._load_again, self._broker_of = site, load_again, broker_of
+        self._file_state = _file_state(site.path)
+        self._edited_at: float | None = None
+        self._notices: dict[str, Words] = {}
+        self._news, self._new_picture = asyncio.Event(), asyncio.Event()
+        self._open = ExitStack()
+        self._attach(site, self._overview_for(site))
+
+    @property
+    def view(self) -> SiteView:
+        return self.overview.site(self.catalogue.site.id)
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[Self]:
+        self._loop = asyncio.get_running_loop()
+        self._open.enter_context(self.overview)
+        chores = (self._read_values, self._read_stories, self._read_site, self._read_accounts)
+        tasks = [asyncio.create_task(self._keep_picturing())]
+        tasks += [asyncio.create_task(self._repeat(chore)) for chore in chores]
+        try:
+            yield self
+        finally:
+            for task in tasks:
+                task.cancel()
+            self._open.close()
+
+    async def next_picture(self, last: Picture | None) -> Picture:
+        while self.picture is None or self.picture is last:
+            await self._new_picture.wait()
+        return self.picture
+
+    def _overview_for(self, site: Site) -> Overview:
+        def on_change(change: Change) -> None:
+            with suppress(RuntimeError):  # the loop has closed
+                self._loop.call_soon_threadsafe(self._take, change)
+
+        return Overview(self._broker_of(site), site.id, on_change, every_site=True)
+
+    def _attach(self, site: Site, overview: Overview) -> None:
+        self.overview = overview
+        # Calls on one History take turns, and a long search must not hold up live values.
+        self.history, self.events, values = (History(site.data_dir) for _ in range(3))
+        self.latest = Latest(values)
+        self._forget_stories()
+
+    def _forget_stories(self) -> None:
+        self._stories = Stories()
+        self._looked_up: set[tuple[str, str]] = set()
+
+    def _take(self, change: Change) -> None:
+        if change.what == "broker":  # anything may have happened meanwhile
+            self._forget_stories()
+        elif change.site and change.event:
+            self._stories.note(change.site, change.event)
+            if change.event.type == "reloaded" and change.site == self.catalogue.site.id:
+                self._edited_at = None
+        self._news.set()
+
+    async def _keep_picturing(self) -> None:
+        while True:
+            self._news.clear()
+            try:
+                self._take_picture()
+            except Exception:  # the pages say that they have lost the server, until it passes
+                log.exception("The live picture could not be made")
+            await asyncio.sleep(_LEAST_PAUSE_S)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._news.wait(), _LONGEST_PAUSE_S)
+
+    def _take_picture(self) -> None:
+        notices = list(self._notices.values())
+        if (
+            self._edited_at
+            and time.monotonic() - self._edited_at > heartbeat_of(self.view).uptime_s
+        ):
+            self._edited_at = None  # the agent has started since
+        if self._edited_at:
+            notices.append(
+                Words(
+                    "The site file has changed. Names and limit lines here follow it, "
+                    "but the agent keeps its old settings until: pitwatch reload",
+                    "站点文件已修改。此处的名称和限值线已随之更新，"
+                    "但在执行 pitwatch reload 之前，网关仍按原设置报警",
+                )
+            )
+        views = self.overview.sites()
+        self.picture = take_picture(self.catalogue, views, self._stories, self.latest, notices)
+        self._new_picture.set()
+        self._new_picture.clear()
+
+    async def _repeat(self, chore: Callable[[], Awaitable[None]]) -> None:
+        while True:
+            try:
+                await chore()
+                self._notices.pop("chore " + chore.__name__, None)
+            except Exception as error:  # alarms come from the broker, and go on regardless
+                notice = Words(f"The console cannot read: {error}", f"控制台读取失败：{error}")
+                if notice not in self._notices.values():
+                    log.error("%s", error, exc_info=not isinstance(error, UserError | OSError))
+                    self._notices["chore " + chore.__name__] = notice
+            await asyncio.sleep(_LOOK_S)
+
+    async def _read_values(self) -> None:
+        await asyncio.to_thread(self.latest.refresh)
+
+    async def _read_accounts(self) -> None:
+        await asyncio.to_thread(self.sessions.refresh)
+
+    async def _read_stories(self) -> None:
+        view, stories, looked_up = self.view, self._stories, self._looked_up
+        ids = (alarm.alarm or "" for alarm in view.alarms)
+        wanted = {("alarm", id_) for id_ in ids if not stories.of(view.id, id_).began}
+        wanted |= {("sensor", id_) for id_ in heartbeat_of(view).calibrating}
+        if wanted := wanted - looked_up:
+            alarms, sensors = (
+                [id_ for kind, id_ in wanted if kind == each] for each in ("alarm", "sensor")
+            )
+            for event in await asyncio.to_thread(look_back, self.events, alarms, sensors):
+                stories.note(view.id, event)
+            looked_up |= wanted
+            self._news.set()
+
+    async def _read_site(self) -> None:
+        old = self.catalogue.site
+        state = await asyncio.to_thread(_file_state, old.path)
+        if state == self._file_state:
+            return
+        self._file_state = state
+        self._edited_at = time.monotonic()
+        try:
+            catalogue = await asyncio.to_thread(lambda: Catalogue(self._load_again()))
+            site = catalogue.site
+            if (site.id, site.data_dir, site.brokers) != (old.id, old.data_dir, old.brokers):
+                overview = self._overview_for(site)
+                threading.Thread(target=self._open.pop_all().close, daemon=True).start()
+                self._attach(site, self._open.enter_context(overview))
+        except (UserError, OSError) as error:
+            self._edited_at, problem = None, str(error)[:500]
+            self._notices["site"] = Words(
+                f"The site file has a mistake, so the console keeps the one before: {problem}",
+                f"站点文件有误，控制台仍使用原文件：{problem}",
+            )
+            return
+        self.catalogue = catalogue
+        self._notices.pop("site", None)
+        first = self._first_site.console
+        if any(getattr(site.console, key) != getattr(first, key) for key in _NEEDS_RESTART):
+            self._notices["site"] = Words(
+                "The console's address and access settings change only when it is restarted",
+                "控制台的地址和访问设置须重启控制台后才生效",
+            )
+
+
+def _file_state(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_mtime_ns, status.st_size
+    return None

@@ -1,0 +1,148 @@
+"""What the Goaf and Face pages show."""
+
+import numpy as np
+
+from pitwatch.console.catalogue import CODES, Catalogue
+from pitwatch.console.latest import Latest
+from pitwatch.console.trends import longest_silences_ms
+from pitwatch.history.columns import Floats
+from pitwatch.history.reader import History, Overview
+from pitwatch.mining.gas_sample import AIR_O2_PCT
+from pitwatch.mining.goaf_zones import COOLING_ABOVE_PCT, SUFFOCATION_BELOW_PCT
+from pitwatch.site.description import Input, Sensor, Site
+from pitwatch.site.hazards.parts import Face, LegFlag, Station
+
+HEAT_MAP_COLUMNS = 240
+
+
+def goafs(catalogue: Catalogue, latest: Latest) -> dict[str, object]:
+    """Stations that name no goaf are shown together, after the rest."""
+    site = catalogue.site
+    groups = []
+    for goaf in (*site.goafs, None):
+        members = [s for s in site.stations if s.goaf == (goaf.id if goaf else None)]
+        if members:
+            groups.append(
+                {
+                    "id": goaf and goaf.id,
+                    "name": goaf and goaf.name,
+                    "cooling_above": goaf.cooling_above_pct if goaf else COOLING_ABOVE_PCT,
+                    "suffocation_below": (
+                        goaf.suffocation_below_pct if goaf else SUFFOCATION_BELOW_PCT
+                    ),
+                    "stations": list(map(_station, members)),
+                }
+            )
+    owners = {part.id for parts in (site.goafs, site.stations, site.barometers) for part in parts}
+    ids = [id_ for id_ in site.signals if id_.rpartition(".")[0] in owners]
+    for station in site.stations:
+        ids += [given.signal for given in _inputs(station).values()]
+    ids += [barometer.pressure.signal for barometer in site.barometers]
+    return {
+        "goafs": groups,
+        "barometers": [
+            {"id": each.id, "pressure": each.pressure.signal} for each in site.barometers
+        ],
+        "codes": CODES,
+        "air_o2": AIR_O2_PCT,
+        "latest": latest.of(catalogue, ids),
+    }
+
+
+def _inputs(station: Station) -> dict[str, Input]:
+    named = {
+        **station.gases,
+        "thermocouple": station.thermocouple,
+        "distance": station.distance,
+        "temperature": station.estimate,
+    }
+    return {name: given for name, given in named.items() if isinstance(given, Input)}
+
+
+def _station(station: Station) -> dict[str, object]:
+    return {
+        "id": station.id,
+        "name": station.name,
+        "inputs": {
+            name: {"signal": given.signal, **given.conversion._asdict()}
+            for name, given in _inputs(station).items()
+        },
+        "fixed_distance": None if isinstance(station.distance, Input) else station.distance,
+        "stages": [
+            {"name": stage.name, "level": stage.level.word, "action": stage.action}
+            for stage in station.stages
+        ],
+    }
+
+
+def faces(catalogue: Catalogue, latest: Latest) -> dict[str, object]:
+    found = [_face(catalogue, latest, face) for face in catalogue.site.faces]
+    return {"faces": found, "weighting": CODES["weighting"]}
+
+
+def _face(catalogue: Catalogue, latest: Latest, face: Face) -> dict[str, object]:
+    gauges = [gauge.signal for support in face.supports for gauge in support.gauges]
+    conditions = latest.of(catalogue, (f"{gauge}.condition" for gauge in gauges))
+    flagged = {
+        str(flag.name).lower(): [
+            gauge
+            for gauge in gauges
+            if (known := conditions.get(f"{gauge}.condition")) and int(known.value or 0) & flag
+        ]
+        for flag in LegFlag
+    }
+    owners = {face.id, *(f"{face.id}.{line}" for line in face.lines)}
+    ids = [id_ for id_ in catalogue.site.signals if id_.rpartition(".")[0] in owners]
+    ids += [f"{gauge}.setting" for gauge in flagged["low_set"]]
+    pressures = latest.of(catalogue, gauges)
+    return {
+        "id": face.id,
+        "name": face.name,
+        "lines": list(face.lines),
+        "rated_kn": face.rated_kn,
+        "low_set_mpa": face.low_set_mpa,
+        "flagged": flagged,
+        "unread": [
+            gauge
+            for gauge in gauges
+            if not (last := pressures.get(gauge)) or last.stale or last.value is None
+        ],
+        "latest": latest.of(catalogue, ids),
+    }
+
+
+def heat_map(history: History, site: Site, face: Face, start: int, end: int) -> dict[str, object]:
+    """The highest pressure of any of a support's legs in each column, in MPa."""
+    gauges = [gauge.signal for support in face.supports for gauge in support.gauges]
+    views = history.overviews(gauges, start, end, HEAT_MAP_COLUMNS)
+
+    def pressures(gauge: Input) -> Floats:
+        sensor = site.signals[gauge.signal]
+        assert isinstance(sensor, Sensor)
+        scale, offset = gauge.conversion
+        return _carried_on(views[gauge.signal], sensor.stale_after_s) * scale + offset
+
+    return {
+        "edges": views[gauges[0]].edges.tolist(),
+        "rated_mpa": face.rated_kn / face.kn_per_mpa,
+        "supports": [
+            {
+                "number": support.number,
+                "gauges": [gauge.signal for gauge in support.gauges],
+                "mpa": np.fmax.reduce(list(map(pressures, support.gauges))).round(1).tolist(),
+            }
+            for support in face.supports
+        ],
+    }
+
+
+def _carried_on(view: Overview, stale_after_s: float) -> Floats:
+    """A reading fills the empty columns after it, for as long as it would have been fresh."""
+    used = ((view.count > 0) | (view.flags > 0)).nonzero()[0]
+    if not len(used):
+        return view.max
+    starts = view.edges[:-1]
+    last = np.maximum(used.searchsorted(np.arange(len(starts)), "right") - 1, 0)
+    stands_ms = longest_silences_ms(starts[used], view.flags[used], stale_after_s)
+    age = starts - starts[used][last]
+    return np.where((age >= 0) & (age <= stands_ms[last]), view.max[used][last], np.nan)

@@ -1,0 +1,89 @@
+// Leg pressure by support and time. Darker is heavier; colour is kept for the rated pressure.
+
+import { timeTicks } from "./chart.js";
+import { fill, h, refill } from "./dom.js";
+import { colour, font, rem } from "./drawing.js";
+import { amount, dateTime, number } from "./format.js";
+import { trendAddress } from "./marks.js";
+import { t } from "./words.js";
+
+const NEAR_RATED = 0.95, OVER_RATED = 1.05;
+const SHADES = [0, 0.2, 0.4, 0.6, 0.8];
+const grey = (share) => `hsl(210 5% ${Math.round(97 - 82 * Math.max(share, 0) ** 1.8)}%)`;
+
+export function heatMap() {
+  const canvas = h("canvas.heat", { role: "img", "aria-label": t("Leg pressure by support and time", "各支架立柱压力随时间的变化") });
+  const legend = h(".legend"), readout = h(".readout");
+  let map, box;
+
+  function draw() {
+    if (!map || !canvas.isConnected) return;
+    const { edges, supports, rated_mpa } = map, [start, end] = [edges[0], edges.at(-1)];
+    const scale = devicePixelRatio, unit = rem() * scale;
+    Object.assign(canvas, { width: canvas.clientWidth * scale, height: canvas.clientHeight * scale });
+    box = { left: Math.round(2.6 * unit), width: canvas.width - 3.8 * unit, height: canvas.height - 1.6 * unit };
+    const x = (ms) => Math.round(box.left + ((ms - start) / (end - start)) * box.width);
+    const y = (row) => Math.round(box.height * (1 - row / supports.length));
+    const pen = canvas.getContext("2d"), [warning, alarm] = [colour("warning"), colour("alarm")];
+    supports.forEach(({ mpa }, row) => mpa.forEach((value, at) => {
+      if (value == null) return; // the hatching behind shows through
+      const share = value / rated_mpa;
+      pen.fillStyle = share >= OVER_RATED ? alarm : share >= NEAR_RATED ? warning : grey(share);
+      pen.fillRect(x(edges[at]), y(row + 1), x(edges[at + 1]) - x(edges[at]), y(row) - y(row + 1));
+    }));
+    pen.fillStyle = colour("panel");
+    pen.fillRect(0, 0, box.left, canvas.height);
+    pen.fillRect(x(end), 0, canvas.width, canvas.height);
+    pen.fillRect(0, y(0), canvas.width, canvas.height);
+    Object.assign(pen, { fillStyle: colour("faint"), font: font(scale), textAlign: "center", textBaseline: "middle" });
+    for (const [ms, text] of timeTicks(start, end, box.width / (6 * unit))) {
+      pen.fillRect(x(ms), y(0), scale, 0.3 * unit);
+      pen.fillText(text, x(ms), box.height + unit);
+    }
+    const every = [1, 2, 5, 10, 20, 50].find((each) => (each * box.height) / supports.length > 1.3 * unit) ?? 100;
+    pen.textAlign = "right";
+    supports.forEach(({ number }, row) => {
+      if (number % every === 0) pen.fillText(number, box.left - 0.4 * unit, Math.max((y(row) + y(row + 1)) / 2, unit / 2));
+    });
+  }
+
+  function cellAt({ offsetX, offsetY }) {
+    if (!box) return {};
+    const { edges, supports } = map;
+    const ms = edges[0] + ((offsetX * devicePixelRatio - box.left) / box.width) * (edges.at(-1) - edges[0]);
+    const at = edges.findIndex((edge) => edge > ms) - 1;
+    const support = supports[Math.floor((1 - (offsetY * devicePixelRatio) / box.height) * supports.length)];
+    return at >= 0 && support ? { support, at } : {};
+  }
+
+  function readOut(event) {
+    const { support, at } = cellAt(event);
+    if (!support) return;
+    const name = t(`Support ${support.number}`, `${support.number} 号支架`);
+    const address = `${trendAddress(...support.gauges)}&span=${map.edges.at(-1) - map.edges[0]}&end=${map.edges.at(-1)}`;
+    refill(readout, `${dateTime(map.edges[at])}  ${name}  `, h("b", amount(support.mpa[at], "MPa")));
+    if (event.type === "click" && event.pointerType === "mouse") location.hash = address;
+    else if (event.type === "click") readout.append("  ", h("a", { href: address }, t("Open its trend", "查看趋势")));
+  }
+
+  canvas.addEventListener("pointermove", readOut);
+  canvas.addEventListener("click", readOut);
+  new ResizeObserver(draw).observe(canvas);
+
+  function show(fresh) {
+    map = fresh;
+    const key = (background, text) => {
+      const swatch = h("i.swatch");
+      swatch.style.background = background;
+      return h("span", swatch, text);
+    };
+    const mpa = (share) => number(share * map.rated_mpa, 3);
+    fill(legend,
+      SHADES.map((share) => key(grey(share), mpa(share))),
+      key(colour("warning"), t(`≥ ${mpa(NEAR_RATED)} at rating`, `≥ ${mpa(NEAR_RATED)} 达额定值`)),
+      key(colour("alarm"), t(`≥ ${mpa(OVER_RATED)} over`, `≥ ${mpa(OVER_RATED)} 超额定值`)),
+      h("span", h("i.swatch.gap"), t("no reading", "无读数")));
+    draw();
+  }
+  return { element: h("div", canvas, h(".under", legend, readout)), show };
+}

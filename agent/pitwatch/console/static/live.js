@@ -1,0 +1,85 @@
+// The live picture, which the server pushes. Silence from the server is itself news.
+
+const SILENCE_MS = 3500;
+const RETRY_MS = 1000;
+const RANKS = { warning: 1, alarm: 2, critical: 3 };
+
+export const live = {
+  /** The site file: its id, zone and signals. */
+  site: null,
+  signals: new Map(),
+  /** The server's last message, without its alarms. */
+  picture: null,
+  /** This site's alarms that are not normal, worst first, and those of other gateways. */
+  alarms: [],
+  elsewhere: [],
+  isConnected: false,
+};
+
+export const rank = (alarm) => RANKS[alarm.level] ?? 0;
+export const awaits = (alarm) => alarm.state.endsWith("unacknowledged");
+export const isQuiet = (alarm) => ["shelved", "out_of_service"].includes(alarm.state);
+export const isStanding = (alarm) => alarm.active && !isQuiet(alarm);
+export const mayOperate = () => live.picture?.user.role === "operator";
+
+const known = new Map();
+let socket, openedAt, heardAt = performance.now();
+
+/** The gateway's time, since the browser's own clock may be anything. */
+export const now = () => (live.picture ? live.picture.now + performance.now() - heardAt : Date.now());
+export const isLost = () => performance.now() - heardAt > SILENCE_MS;
+export const isLive = () => live.isConnected && !isLost() && !live.picture.trouble;
+
+function worstFirst(one, other) {
+  return (
+    isStanding(other) - isStanding(one) ||
+    rank(other) - rank(one) ||
+    awaits(other) - awaits(one) ||
+    other.since - one.since ||
+    one.key.localeCompare(other.key)
+  );
+}
+
+function take({ alarms, gone, isWhole, ...picture }) {
+  if (isWhole) known.clear();
+  for (const key of gone) known.delete(key);
+  for (const { event, ...alarm } of alarms) known.set(alarm.key, { ...event, ...alarm });
+  if (isWhole || gone.length || alarms.length) {
+    const all = [...known.values()].sort(worstFirst);
+    live.alarms = all.filter((alarm) => alarm.site === picture.site);
+    live.elsewhere = all.filter((alarm) => alarm.site !== picture.site);
+  }
+  live.picture = picture;
+  live.isConnected = true;
+  heardAt = performance.now();
+}
+
+/** Calls `onChange` at each message and every second, and `onClose` when a connection ends. */
+export function connect(onChange, onClose) {
+  function open() {
+    socket = new WebSocket(new URL("api/live", location.href.replace(/^http/, "ws").split("#")[0]));
+    openedAt = performance.now();
+    socket.onmessage = (message) => {
+      take(JSON.parse(message.data));
+      onChange();
+    };
+    socket.onclose = drop;
+  }
+
+  function drop() {
+    socket.onmessage = socket.onclose = null;
+    socket.close();
+    socket = null;
+    live.isConnected = false;
+    setTimeout(open, RETRY_MS);
+    onClose();
+    onChange();
+  }
+
+  open();
+  setInterval(() => {
+    // A cut cable closes nothing, so a silent connection is given up from this end.
+    if (socket && isLost() && performance.now() - openedAt > 2 * SILENCE_MS) drop();
+    onChange();
+  }, 1000);
+}

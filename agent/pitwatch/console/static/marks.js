@@ -1,0 +1,57 @@
+// How a level, a value and a place are shown on every page. Colour never stands alone.
+
+import { h } from "./dom.js";
+import { ago, amount, number } from "./format.js";
+import { awaits, isStanding, live, now } from "./live.js";
+import { levelWord, qualityWords, say, t } from "./words.js";
+
+const SHAPES = { warning: "◆", alarm: "▲", critical: "■" };
+
+export const levelClass = (level) => (Object.hasOwn(SHAPES, level) ? level : "warning");
+
+/** `look` is "unanswered" (it flashes), "past" (hollow) or nothing. */
+export const levelMark = (level, look = "", text = levelWord(level)) =>
+  h(`span.mark.${levelClass(level)}.${look}`, `${SHAPES[levelClass(level)]}\u00a0${text}`);
+
+export const alarmMark = (alarm) =>
+  levelMark(alarm.level, !isStanding(alarm) ? "past" : awaits(alarm) ? "unanswered" : "");
+
+export const tag = (text) => h("span.tag", text);
+export const trendAddress = (...ids) => `#trends?${new URLSearchParams(ids.map((id) => ["signal", id]))}`;
+export const trendLink = (id, ...content) =>
+  h("a", { href: trendAddress(id) }, content.length ? content : id);
+
+export const titleOf = (signal) => (signal.name ? `${signal.id} · ${signal.name}` : signal.id);
+export const describe = (signal) => `${titleOf(signal)} · ${say(signal.quantity)}`;
+export const messageOf = (event) => t(event.message, event.message_zh);
+export const actionOf = (event) => t(event.action, event.action_zh);
+export const noteOf = (event) => t(`${event.by}: ${event.why}`, `${event.by}：${event.why}`);
+
+/** The worst standing limit alarm of each signal. */
+export function alarmsBySignal() {
+  const standing = live.alarms.filter((alarm) => isStanding(alarm) && alarm.kind === "limit");
+  return new Map(standing.reverse().map((alarm) => [alarm.signal, alarm]));
+}
+
+/** Why a latest value is not to be taken as the present one, or else nothing. */
+export function doubt(latest) {
+  if (!latest) return t("no reading", "无读数");
+  return latest.stale ? ago(now() - latest.ts) : qualityWords(latest.quality);
+}
+
+/** A latest value. One that is old or doubtful says so. */
+export function reading(id, latest, { withUnit = true, alarm = null, text = null } = {}) {
+  const signal = live.signals.get(id);
+  const digits = signal?.basis === "measured" ? 7 : signal?.basis === "derived" ? 4 : 3;
+  text ??= withUnit ? amount(latest?.value, signal?.unit, digits) : number(latest?.value, digits);
+  const value = h(`span.value.${latest?.stale ? "old" : ""}`, alarm ? levelMark(alarm.level, "", text) : text);
+  return [value, doubt(latest) && h("small.doubt", doubt(latest))].filter(Boolean);
+}
+
+/** A signal's latest value as a link to its trend; nothing if the site has no such signal. */
+export function linkedReading(id, values, options) {
+  if (!live.signals.has(id)) return null;
+  const value = values[id];
+  const isUnavailable = value?.quality === "unavailable" && !value.stale;
+  return trendLink(id, isUnavailable || !value ? h("span.calm", { title: doubt(value) }, "—") : reading(id, value, options));
+}

@@ -1,0 +1,159 @@
+// The front page: every alarm that is not normal, worst first.
+
+import { commandButton } from "../command.js";
+import { empty, fill, h, refill } from "../dom.js";
+import { ago, amount, duration, moment } from "../format.js";
+import { awaits, isLive, isQuiet, isStanding, live, mayOperate, now } from "../live.js";
+import { actionOf, alarmMark, levelClass, messageOf, noteOf, reading, tag, titleOf, trendLink } from "../marks.js";
+import { basisWord, say, stateWord, t } from "../words.js";
+
+const VIEWS = {
+  all: [["All", "全部"], (alarm) => !isQuiet(alarm)],
+  unacknowledged: [["Unacknowledged", "未确认"], awaits],
+  quiet: [["Shelved, out of service, calibrating", "搁置、停用、调校"], isQuiet],
+};
+const MOST_AT_ONCE = 500;
+
+export function alarmsPage(page, query) {
+  const view = Object.hasOwn(VIEWS, query.get("show")) ? query.get("show") : "all";
+  const search = h("input", { type: "search", placeholder: t("Filter by place or text", "按地点或内容筛选"), oninput: update });
+  const tabs = h(".tabs"), bulk = h(".end"), note = h("div"), calibrations = h(".alarm-list");
+  const list = alarmList();
+  fill(page, h(".row", tabs, search, bulk), headings(), list.element, calibrations, note);
+  let shown = [];
+
+  function update() {
+    if (!live.picture) return;
+    const words = search.value.trim().toLowerCase();
+    const inView = live.alarms.filter(VIEWS[view][1]);
+    shown = inView.filter((alarm) => `${alarm.alarm} ${messageOf(alarm)}`.toLowerCase().includes(words));
+    const calibrating = live.picture.calibrating;
+    refill(tabs, Object.entries(VIEWS).map(([id, [name, includes]]) => {
+      const count = live.alarms.filter(includes).length + (id === "quiet" ? calibrating.length : 0);
+      return h("a", { href: `#alarms?show=${id}`, "aria-current": id === view && "true" }, `${say(name)} (${count})`);
+    }));
+    const answerable = () => shown.filter(awaits).slice(0, MOST_AT_ONCE);
+    const count = answerable().length;
+    refill(bulk, mayOperate() && count > 1 &&
+      commandButton("acknowledge", answerable, t(`Acknowledge these ${count}`, `确认这 ${count} 条`)));
+    list.show(shown);
+    refill(calibrations, view === "quiet" && calibrating.map(calibrationRow));
+    const hidden = inView.length - shown.length;
+    const isEmpty = !inView.length && !calibrations.firstChild;
+    refill(note,
+      hidden > 0 && empty(t(`The filter hides ${hidden}.`, `筛选条件隐藏了 ${hidden} 条。`)),
+      isEmpty && empty(isLive() ? t("Nothing here.", "无。") : t("Unknown: the picture is not live.", "未知：当前不是实时数据。")));
+  }
+  return update;
+}
+
+export function headings() {
+  const names = [
+    t("Level", "级别"), t("Place, and what to do", "地点与处置措施"), t("Value now", "当前值"),
+    t("Limit", "限值"), t("Since", "持续时间"), "",
+  ];
+  return h(".alarm-row.headings", names.map((name) => h("div", name)));
+}
+
+/** A row is built once for each event, and only those on the screen have their ages kept up. */
+export function alarmList() {
+  const element = h(".alarm-list");
+  let rows = new Map(), mayAct;
+
+  function show(alarms) {
+    if (mayAct !== mayOperate()) rows.clear();
+    mayAct = mayOperate();
+    const before = rows;
+    rows = new Map(alarms.map((alarm) => [alarm, before.get(alarm) ?? alarmRow(alarm)]));
+    const wanted = new Set([...rows.values()].map((row) => row.element));
+    for (const child of [...element.children]) if (!wanted.has(child)) child.remove();
+    let next = element.firstChild;
+    for (const row of rows.values()) {
+      if (row.element === next) next = next.nextSibling;
+      else element.insertBefore(row.element, next);
+      row.refresh();
+    }
+  }
+  return { element, show };
+}
+
+function alarmRow(alarm) {
+  const value = h(".now"), age = h("b");
+  let isOnScreen = false;
+  const refresh = () => {
+    if (!isOnScreen) return;
+    age.textContent = duration(now() - alarm.since);
+    refill(value, presentValue(alarm));
+  };
+  const look = `${levelClass(alarm.level)}.${isStanding(alarm) ? "standing" : ""}.${awaits(alarm) ? "awaiting" : ""}`;
+  const element = h(`.alarm-row.${look}`, { "data-alarm": alarm.alarm });
+  // The browser says when a row comes near the screen. Until then it is only its message.
+  element.textContent = messageOf(alarm);
+  let isBuilt = false;
+  element.addEventListener("contentvisibilityautostatechange", (change) => {
+    isOnScreen = !change.skipped;
+    if (isOnScreen && !isBuilt) fill(element, rowCells(alarm, value, age));
+    isBuilt ||= isOnScreen;
+    refresh();
+  });
+  return { element, refresh };
+}
+
+const isOwn = (alarm) => alarm.site === live.site.id;
+
+function rowCells(alarm, value, age) {
+  const signal = isOwn(alarm) && live.signals.get(alarm.signal);
+  const title = signal?.name ? `${signal.id} (${signal.name})` : alarm.signal;
+  const message = messageOf(alarm);
+  const isTitled = signal && [": ", "："].some((colon) => message.startsWith(title + colon));
+  const { answer } = alarm;
+  return [
+    h(".level", alarmMark(alarm), h("small.state", stateWord(alarm.state))),
+    h(".what",
+      h("div", signal && h("b.place", trendLink(signal.id, titleOf(signal))), " ",
+        isTitled ? message.slice(title.length + 1).trim() : message),
+      actionOf(alarm) && alarm.active && h(".action", "→ ", actionOf(alarm)),
+      answer && h("small.answer", `✓ ${moment(Date.parse(answer.time), now())} ${noteOf(answer)}`),
+      alarm.until && h("small.answer", untilWords(Date.parse(alarm.until)))),
+    value,
+    h(".limit", alarm.limit != null && h("b", { "data-label": t("Limit ", "限值 ") }, amount(alarm.limit, alarm.unit, 7)), alarm.clause && h("small", alarm.clause)),
+    h(".since", age, h("small", moment(alarm.since, now()))),
+    h(".buttons", isOwn(alarm) && mayOperate() && actionsFor(alarm, signal).map((action) => commandButton(action, () => [alarm]))),
+  ];
+}
+
+function presentValue(alarm) {
+  if (!alarm.signal) return [];
+  const basis = alarm.basis === "measured" ? basisWord(alarm.basis) : tag(basisWord(alarm.basis));
+  const latest = isOwn(alarm) && live.picture.latest[alarm.signal];
+  if (!latest) {
+    const wasKnown = alarm.value != null;
+    return [h("span.value", amount(alarm.value, alarm.unit)), wasKnown && h("small", basis, t(", at the event", "，事件发生时"))];
+  }
+  return [reading(alarm.signal, latest), h("small", basis, !latest.stale && ` · ${ago(now() - latest.ts)}`)];
+}
+
+function actionsFor(alarm, signal) {
+  if (alarm.state === "shelved") return ["unshelve"];
+  if (alarm.state === "out_of_service") return ["in_service"];
+  const maySilence = alarm.active && !(alarm.kind === "limit" && signal?.statutory);
+  return [
+    awaits(alarm) && "acknowledge",
+    alarm.state === "latched" && "reset",
+    maySilence && "shelve",
+    maySilence && alarm.kind === "fault" && !awaits(alarm) && "out_of_service",
+  ].filter(Boolean);
+}
+
+const untilWords = (ms) => t(`until ${moment(ms, now())}`, `至 ${moment(ms, now())}`);
+
+function calibrationRow({ sensor, order }) {
+  const signal = live.signals.get(sensor) ?? { id: sensor };
+  return h(".alarm-row", { "data-sensor": sensor },
+    h(".level", tag(t("Calibrating", "调校中"))),
+    h(".what", h("b.place", trendLink(sensor, titleOf(signal))),
+      order && [h("small.answer", `✓ ${noteOf(order)}`), h("small.answer", untilWords(Date.parse(order.until)))]),
+    h(".now"), h(".limit"),
+    h(".since", order && h("small", moment(Date.parse(order.time), now()))),
+    h(".buttons", mayOperate() && commandButton("end_calibration", () => [signal])));
+}

@@ -1,0 +1,93 @@
+// Chosen signals against time, one above another, beside a list of every point.
+
+import { get } from "../api.js";
+import { chart } from "../chart.js";
+import { commandButton } from "../command.js";
+import { empty, fill, h, refill, select } from "../dom.js";
+import { live, mayOperate } from "../live.js";
+import { alarmsBySignal, describe, doubt, reading, tag } from "../marks.js";
+import { periodPicker, remember } from "../period.js";
+import { poll } from "../poll.js";
+import { basisWord, say, simulatedModel, t } from "../words.js";
+
+const MOST_CHARTS = 6, MOST_LISTED = 60;
+
+export function trendsPage(page, query) {
+  const known = query.getAll("signal").filter((id) => live.signals.has(id));
+  let chosen = known.length ? known.slice(0, MOST_CHARTS) : firstToShow(), latest = {}, refreshers = [];
+  const period = periodPicker(query, [10, 60, 480, 1440, 10080, 43200], 60, () => refreshers.forEach((refresh) => refresh()));
+  const charts = h(".charts"), list = h(".points");
+  const search = h("input", { type: "search", placeholder: t("Find a point", "查找测点"), oninput: showList });
+  const only = select(
+    [["", t("All signals", "全部信号")], ["measured", t("Sensors", "传感器")], ["doubtful", t("Sensors with no good reading", "无有效读数的传感器")], ["modelled", t("Estimates and forecasts", "估计值与预测值")]],
+    query.get("only"), { onchange: showList, "aria-label": t("Show", "显示") });
+  fill(page, h("aside.panel", search, only, list), h(".stack", period.element, charts));
+
+  function choose(ids) {
+    chosen = ids.slice(-MOST_CHARTS);
+    query.delete("signal");
+    for (const id of chosen) query.append("signal", id);
+    remember(query);
+    showCharts();
+    showList();
+  }
+
+  const toggle = (id) => choose(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
+
+  function showCharts() {
+    const cards = chosen.map((id) => trendCard(live.signals.get(id), period, chosen.length > 2 ? 11 : chosen.length > 1 ? 17 : 28, () => toggle(id)));
+    fill(charts, cards.map((card) => card.element), !cards.length && empty(t("Choose a point from the list.", "请从列表中选择测点。")));
+    refreshers = cards.map((card) => card.start());
+  }
+
+  function showList() {
+    const words = search.value.toLowerCase().split(/\s+/), alarms = alarmsBySignal();
+    const isWanted = {
+      measured: (signal) => signal.basis === "measured",
+      doubtful: (signal) => signal.basis === "measured" && doubt(latest[signal.id]),
+      modelled: (signal) => ["estimated", "forecast"].includes(signal.basis),
+    }[only.value];
+    const found = live.site.signals.filter((signal) =>
+      (!isWanted || isWanted(signal)) && words.every((word) => describe(signal).toLowerCase().includes(word)));
+    const shown = found.slice(0, MOST_LISTED);
+    // The rows stay while their values change, so that a press is never lost.
+    const ids = `${shown.map((signal) => signal.id)} ${chosen} ${found.length}`;
+    if (list.dataset.ids !== ids) {
+      list.dataset.ids = ids;
+      fill(list, shown.map(pointRow), !found.length && empty(t("None.", "无。")),
+        found.length > shown.length && empty(t(`${found.length - shown.length} more: search for them`, `另有 ${found.length - shown.length} 个，请搜索`)));
+    }
+    shown.forEach(({ id }, at) => refill(list.children[at].lastChild, reading(id, latest[id], { alarm: alarms.get(id) })));
+  }
+
+  const pointRow = ({ id, name, quantity }) =>
+    h("button.point", { onclick: () => toggle(id), "aria-pressed": String(chosen.includes(id)), "data-signal": id },
+      h("span", h("b", id), " ", say(quantity), name && h("small", name)), h("span.now"));
+
+  showCharts();
+  poll(list, () => get("latest"), (values) => { latest = values; showList(); }, live.signals.size > 1000 ? 2000 : 1000);
+}
+
+function firstToShow() {
+  const sensors = live.site.signals.filter((signal) => signal.basis === "measured").map((signal) => signal.id);
+  const alarmed = live.alarms.map((alarm) => alarm.signal).filter((id) => live.signals.has(id));
+  return [...new Set([...alarmed, ...sensors])].slice(0, 3);
+}
+
+export function trendCard(signal, period, heightRem, onClose) {
+  const drawing = chart(signal, heightRem, period.zoom), value = h(".now"), buttons = h(".row.end");
+  const element = h("section.panel.trend", { "data-signal": signal.id },
+    h(".row", h("h2", describe(signal)), signal.basis !== "measured" && tag(basisWord(signal.basis)),
+      signal.simulated && tag(simulatedModel()), value, buttons),
+    drawing.element);
+
+  function show(trend) {
+    const { latest, codes } = trend, alarm = alarmsBySignal().get(signal.id);
+    drawing.show(trend);
+    refill(value, reading(signal.id, latest, { alarm, text: codes && drawing.valueText(latest?.value) }));
+    refill(buttons,
+      onClose && signal.basis === "measured" && mayOperate() && commandButton("calibrate", () => [signal]),
+      onClose && h("button", { onclick: onClose, "aria-label": t("Remove", "移除") }, "✕"));
+  }
+  return { element, start: () => poll(element, () => get("trend", period.asQuery(signal.id)), show, () => period.refreshMs(1000)) };
+}
