@@ -17,6 +17,7 @@ from pitwatch.drafting.survey import Survey
 from pitwatch.drafting.survey_text import draft_from
 from pitwatch.inputs.payloads.filters import overlap
 from pitwatch.inputs.payloads.line_protocol import decode_lines
+from pitwatch.inputs.payloads.scaling import scaler
 from pitwatch.inputs.payloads.sparkplug_metrics import Device, parse
 
 quick = settings(
@@ -132,6 +133,12 @@ def test_a_float32_keeps_its_value_and_loses_its_noise(single, digits, places):
     first, second = Device("g/n").read(body, 0)
     assert struct.pack("f", first[3] + 0.0) == struct.pack("f", single + 0.0)
     assert second[3] == written
+
+
+@settings(quick, max_examples=200)
+@given(*[st.decimals(-1000, 1000, places=places) for places in (3, 4, 2)])
+def test_scaling_gives_the_decimal_answer(raw, scale, offset):
+    assert scaler(float(scale), float(offset))(float(raw)) == float(raw * scale + offset)
 
 
 @quick

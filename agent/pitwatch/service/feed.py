@@ -1,16 +1,15 @@
 """Carry one source's samples to its sensors, and account for those that belong to none."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from decimal import Decimal
-from functools import lru_cache
 from itertools import islice
 
 from pitwatch.alarms.limits import tolerance
 from pitwatch.engine.core import Engine
 from pitwatch.engine.point import SensorPoint
 from pitwatch.inputs.payloads.samples import FLAW, MAX_NAME_LENGTH, Sample, number
+from pitwatch.inputs.payloads.scaling import scaler
 from pitwatch.inputs.readings import FAULT, GOOD, OVER_RANGE, UNCERTAIN
 from pitwatch.service.origins import Origins
 from pitwatch.service.rejections import Rejections
@@ -21,19 +20,21 @@ MAX_UNKNOWN_TAGS = 10_000
 _ADDRESSES_A_SENSOR = 4
 _NAMES_SHOWN = 10
 
-Scaler = Callable[[float], tuple[float, int]]
-
 
 @dataclass(frozen=True, slots=True)
 class _Lead:
     point: SensorPoint
-    scaler: Scaler | None
+    scale: Callable[[float], float] | None
+    sentinels: Sequence[float]
+    raw_low: float
+    raw_high: float
+    """Between these two there is no sentinel."""
     address: str
     is_contested: bool
 
 
-_Target = SensorPoint | tuple[_Lead, ...] | str
-"""A sensor that takes the values as they are; those that need more; or an unknown tag's address."""
+_Target = SensorPoint | _Lead | tuple[_Lead, ...] | str
+"""A sensor that takes values as they are, one that needs more, any others, or an unknown tag."""
 
 
 class Feed:
@@ -70,22 +71,29 @@ class Feed:
                     continue
                 target = self._resolve(topic, device, name, is_second)
                 find = self._known.get(topic, {}).get
-            if isinstance(target, SensorPoint):
-                if type(value) is not float:
-                    value = number(value)
-                if bits or came:
-                    intake.examine(target, ts, value, bits | came)
-                elif ts is not None:
-                    take(target, ts, value)
-                elif target.ts < wall and not target.troubled:
-                    take(target, wall, value)
-                else:
-                    intake.examine(target, None, value, GOOD)
-            elif isinstance(target, str):
+            if type(value) is not float:
+                value = number(value)
+            if type(target) is SensorPoint:
+                point = target
+            elif type(target) is _Lead and target.raw_low < value < target.raw_high:
+                point = target.point
+                if target.scale and not bits & FAULT:
+                    value = target.scale(value)
+            elif type(target) is str:
                 unknown, example = unknown + 1, target
+                continue
             else:
-                for lead in target:
-                    self._follow(lead, topic, ts, number(value), bits | came)
+                for lead in _leads(target):
+                    self._follow(lead, topic, ts, value, bits | came)
+                continue
+            if bits or came:
+                intake.examine(point, ts, value, bits | came)
+            elif ts is not None:
+                take(point, ts, value)
+            elif point.ts < wall and not point.troubled:
+                take(point, wall, value)
+            else:
+                intake.examine(point, None, value, GOOD)
         if unknown:
             self._reject("unknown tag", topic, example[-80:], unknown)
 
@@ -93,9 +101,9 @@ class Feed:
         target = self._known.get(topic, {}).get((device, name))
         if target is None:
             target = self._resolve(topic, device, name, is_second=False)
-        if isinstance(target, str):
-            return []
-        return [target] if isinstance(target, SensorPoint) else [lead.point for lead in target]
+        if isinstance(target, SensorPoint):
+            return [target]
+        return [lead.point for lead in _leads(target)]
 
     def status(self) -> dict[str, object]:
         return {
@@ -111,18 +119,16 @@ class Feed:
 
     def _follow(self, lead: _Lead, topic: bytes, ts: int | None, value: float, bits: int) -> None:
         intake, point = self._engine.intake, lead.point
-        if lead.scaler and not bits & FAULT:
-            value, verdict = lead.scaler(value)
-            bits |= GOOD if bits & OVER_RANGE else verdict
+        if any(abs(value - each) <= tolerance(each) for each in lead.sentinels):
+            bits |= GOOD if bits & OVER_RANGE else FAULT
+        elif lead.scale and not bits & FAULT:
+            value = lead.scale(value)
         if lead.is_contested:
             bits |= UNCERTAIN
             self._origins.admit(point.signal.id, (self.name, lead.address))
             self._origins.report_contest(point)
             self._reject("tag on several devices", topic, lead.address[-80:])
-        if bits or ts is None:
-            intake.examine(point, ts, value, bits)
-        else:
-            intake.take(point, ts, value)
+        intake.examine(point, ts, value, bits)
 
     def _resolve(self, topic: bytes, device: str, name: str, is_second: bool) -> _Target:
         if max(len(topic), len(device), len(name)) > MAX_NAME_LENGTH:
@@ -136,8 +142,8 @@ class Feed:
             if (binding.is_named or not is_second) and (lead := self._lead(binding, address))
         ]
         target: _Target = tuple(leads)
-        if len(leads) == 1 and not leads[0].scaler and not leads[0].is_contested:
-            target = leads[0].point
+        if len(leads) == 1 and not (only := leads[0]).is_contested:
+            target = only if only.scale or only.sentinels else only.point
         elif not leads:
             if not is_second and not self._tags.is_ignored(name, address):
                 target = address
@@ -157,28 +163,18 @@ class Feed:
         if not origins.admit(sensor, (self.name, address)):
             return None
         self._heard.add(sensor)
-        point = self._engine.sensors[sensor]
-        how = binding.scale, binding.offset, binding.sentinels
-        scaler = None if how == (1, 0, ()) else _scaler(*how)
-        return _Lead(point, scaler, address, origins.is_contested(sensor))
+        point, sentinels = self._engine.sensors[sensor], binding.sentinels
+        how = binding.scale, binding.offset
+        # What it sends when it reads the bottom of its range, or a little more.
+        usual = (max(point.lowest, 0) + 0.01 - binding.offset) / binding.scale
+        low = max((s + 2 * tolerance(s) for s in sentinels if s < usual), default=-math.inf)
+        high = min((s - 2 * tolerance(s) for s in sentinels if s >= usual), default=math.inf)
+        scale = None if how == (1, 0) else scaler(*how)
+        return _Lead(point, scale, sentinels, low, high, address, origins.is_contested(sensor))
 
     def _reject(self, reason: str, topic: bytes, what: str, count: int = 1) -> None:
         self._rejections.add(reason, topic, what, self._engine.timeline.now, count)
 
 
-@lru_cache(maxsize=1024)
-def _scaler(scale: float, offset: float, sentinels: tuple[float, ...]) -> Scaler:
-    """In decimal, so that 5.68 mA is 0.42 % and not 0.41999999999999993."""
-    exact_scale, exact_offset = Decimal(repr(scale)), Decimal(repr(offset))
-    bands = [(each - tolerance(each), each + tolerance(each)) for each in sentinels]
-
-    @lru_cache(maxsize=256)
-    def scaled(raw: float) -> tuple[float, int]:
-        if not math.isfinite(raw):
-            return raw, GOOD
-        for low, high in bands:
-            if low <= raw <= high:
-                return raw, FAULT
-        return float(Decimal(repr(raw)).fma(exact_scale, exact_offset)), GOOD
-
-    return scaled
+def _leads(target: _Target) -> tuple[_Lead, ...]:
+    return (target,) if isinstance(target, _Lead) else target if isinstance(target, tuple) else ()

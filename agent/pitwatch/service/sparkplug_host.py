@@ -89,7 +89,7 @@ class SparkplugHost:
         kind, node, device = address
         if nodes.has_died:
             self._lose(node, _DIED, device if kind == "DDEATH" else None)
-        elif kind.endswith("BIRTH") and not came:
+        elif kind in ("NBIRTH", "DBIRTH") and not came:
             if kind == "NBIRTH":
                 self._steady[node] = {}
                 self._to_call.pop(node, None)

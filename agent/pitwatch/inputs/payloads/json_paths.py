@@ -21,6 +21,7 @@ from pitwatch.inputs.payloads.statuses import StatusMap
 from pitwatch.inputs.readings import GOOD
 
 _STEP = re.compile(r"""(?:^|\.)([^.\[\]]+)|\[(\d{1,9}|\*)\]|\.?\["([^"]*)"\]""")
+_PLAIN = re.compile(r"([^\W\d][\w -]*)?")
 _MISSING = object()
 
 Getter = Callable[[Any, Any], Any]
@@ -59,6 +60,9 @@ class PathDecoder:
         named = paths.device, paths.tag, paths.value, paths.time, paths.status
         self._device, self._tag, self._value, self._time, self._status = map(_getter, named)
         self._not_readings = {".".join(steps_of(path)).removeprefix("$.") for path in named if path}
+        keys = tuple(path or "" for path in named[1:])
+        is_plain = paths.tag and not paths.device and all(map(_PLAIN.fullmatch, keys))
+        self._plain_keys = keys if is_plain else ()
 
     def __call__(self, payload: bytes) -> list[Sample]:
         body = parse_json(payload)
@@ -66,6 +70,8 @@ class PathDecoder:
         get_time, get_status = self._time, self._status
         samples: list[Sample] = []
         for keys, records in self._find_records(body) if self._records else (("", body),):
+            if self._plain_keys and type(records) is list:
+                records = self._add_plain(samples, keys, records)
             for record in listed(records):
                 device = keys
                 if get_device:
@@ -85,8 +91,29 @@ class PathDecoder:
                     samples.append(FLAW)
         return samples
 
+    def _add_plain(self, samples: list[Sample], device: str, records: list[Any]) -> list[Any]:
+        """The usual case, in half the time. Returns the records from the first that is unusual."""
+        tag, value, time, status = self._plain_keys
+        last_stamp = last_status = _MISSING
+        ts, bits, done = None, GOOD, len(samples)
+        try:
+            for record in records:
+                if type(name := record[tag]) is not str:
+                    break
+                if time and (stamp := record[time]) != last_stamp:
+                    last_stamp, ts = stamp, self._read_stamp(stamp)
+                # True equals 1 in Python, yet as a status it is another code.
+                if status and (code := record[status]) is not last_status:
+                    last_status, bits = code, self._meaning_of(code)
+                samples.append((device, name, ts, record[value], bits))
+        except (KeyError, TypeError):
+            pass
+        return records[len(samples) - done :]
+
     def _find_records(self, body: Any) -> list[tuple[str, Any]]:
         """The keys that `*` passes through name the device."""
+        if type(body) is dict and self._records[1:] == [] and self._records[0] in body:
+            return [("", body[self._records[0]])]
         found = [("", body)]
         for step in self._records:
             found = [below for keys, node in found for below in _descend(keys, node, step)]

@@ -1,6 +1,6 @@
 """The metrics of one Sparkplug B device, read by the names and types that its birth declared."""
 
-import struct
+import math
 import zlib
 from functools import lru_cache
 from typing import Any
@@ -17,7 +17,11 @@ _UINT64, _BOOLEAN = 8, 11
 _QUALITIES = {192: GOOD, 0: FAULT}
 _COMPRESSED = b"SPBV1.0_COMPRESSED"
 _MAX_UNPACKED_BYTES = 1 << 20
-_FLOAT32 = struct.Struct("f")
+# By a float32's exponent: the finest decimal grid that is coarser than its step, and half a step.
+_GRIDS = {
+    exponent: (10.0 ** math.floor((24 - exponent) * math.log10(2)), 2.0 ** (exponent - 25))
+    for exponent in range(-40, 24)
+}
 _NOT_SPARKPLUG = "not Sparkplug B"
 
 
@@ -29,10 +33,10 @@ def parse(payload: bytes) -> Any:
             unpacked = unpacker.decompress(body.body, _MAX_UNPACKED_BYTES)
             if not unpacker.eof:
                 raise Undecodable("too large" if unpacker.unconsumed_tail else _NOT_SPARKPLUG)
-            body = Payload.FromString(unpacked)
+            body = Payload.FromString(payload := unpacked)
     except (DecodeError, zlib.error):
         raise Undecodable(_NOT_SPARKPLUG) from None
-    if len(body.metrics) > MAX_READINGS:
+    if len(payload) > MAX_READINGS and len(body.metrics) > MAX_READINGS:
         raise Undecodable("too large")
     return body
 
@@ -114,7 +118,7 @@ class Device:
     ) -> None:
         path, aliases = self.path, self._aliases
         name: str | None
-        for metric in metrics:
+        for metric in metrics[:]:  # a list is quicker to walk
             bits = outer_bits
             if written := metric.name:
                 name = prefix + written.decode(errors="replace")
@@ -183,8 +187,11 @@ def _property(metric: Any, key: bytes) -> Any:
 @lru_cache(maxsize=16384)
 def _as_written(single: float) -> float:
     """The shortest decimal that is this float32: 0.42, and not 0.41999998688697815."""
-    for form in ("%.6g", "%.7g", "%.8g"):
-        short = float(form % single)
-        if _FLOAT32.unpack(_FLOAT32.pack(short))[0] == single:
-            return short
-    return float(f"{single:.9g}")
+    fraction, exponent = math.frexp(single)
+    if exponent not in _GRIDS or not 0.5 < abs(fraction) < 1:
+        return single  # a power of two, a whole number, or nothing that a sensor measures
+    places, half_step = _GRIDS[exponent]
+    short = (single * places + 0.5) // 1 / places
+    if abs(short - single) < half_step:
+        return short
+    return (single * places * 10 + 0.5) // 1 / (places * 10)

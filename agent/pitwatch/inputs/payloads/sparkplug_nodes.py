@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pitwatch.inputs.native import Undecodable
-from pitwatch.inputs.payloads.samples import MAX_NAME_LENGTH, Sample
+from pitwatch.inputs.payloads.samples import Sample
 from pitwatch.inputs.payloads.sparkplug_metrics import Device, parse, session_number
 from pitwatch.inputs.readings import GOOD, UNSYNCED
 
@@ -26,20 +26,14 @@ class Address(NamedTuple):
 
 
 @lru_cache(maxsize=8192)
-def _address(topic: bytes) -> Address | None:
+def address_of(topic: bytes) -> Address | None:
+    """None for the hosts' own traffic, which carries no readings. The caller limits its length."""
     levels = topic.decode(errors="replace").split("/")
     if levels[1:2] == ["STATE"] or levels[2:3] in (["NCMD"], ["DCMD"]):
         return None
     if levels[0] != NAMESPACE or len(levels) not in _KINDS or levels[2] not in _KINDS[len(levels)]:
         raise Undecodable("not a Sparkplug B topic")
     return Address(levels[2], f"{levels[1]}/{levels[3]}", "/".join([levels[1], *levels[3:]]))
-
-
-def address_of(topic: bytes) -> Address | None:
-    """None for the hosts' own traffic, which carries no readings."""
-    if len(topic) > MAX_NAME_LENGTH:
-        raise Undecodable("too large")
-    return _address(topic)
 
 
 def node_named_by(topic_filter: str) -> str | None:
