@@ -196,3 +196,54 @@ def test_a_dead_leg_does_not_clear_its_support(rig):
     mine.send_all({"left": 40, "right": 400})
     assert mine.send_all({"left": math.nan, "right": 10}) == ["raised left.fault warning"]
     assert mine.send(10, "right") + mine.wait(1) == []
+
+
+def send_arrays(mine, left, right, apart=0):
+    """Each leg's last few seconds in one message."""
+    mine.send_all({"left": left[0], "right": 10 * right[0]})
+    mine.wait(10)
+    start, events = mine.wall - 1000 * len(left), []
+    for leg, values in (("left", left), ("right", [10 * value for value in right])):
+        for second, value in enumerate(values):
+            events += mine.send(value, leg, after=0, ts=start + 1000 * second)
+        events += mine.wait(apart)
+    return events + mine.wait(1)
+
+
+@pytest.mark.parametrize("apart", [0, 2])
+def test_arrays_are_paired_by_time(rig, apart):
+    events = send_arrays(rig(*SUPPORT), [20, 40, 40, 20], [20, 40, 40, 20], apart)
+    assert events == ["raised S1.high alarm", "cleared S1.high alarm"]
+
+
+def test_load_that_shifts_between_legs_within_arrays_clears_nothing(rig):
+    assert send_arrays(rig(*SUPPORT), [40, 30, 22], [40, 50, 58]) == []
+
+
+def test_two_late_legs_raise_together(rig):
+    mine = rig(*SUPPORT)
+    mine.send_all({"left": 20, "right": 200})
+    events = mine.send(40, "left", age=20) + mine.send(400, "right", after=0, age=20)
+    assert events == ["raised S1.high alarm"]
+
+
+def test_a_leg_whose_clock_is_stuck_is_not_replaced_by_its_old_value(rig):
+    mine, events = rig(*SUPPORT), []
+    mine.send_all({"left": 20, "right": 200})
+    for second in range(100):
+        events += mine.send(45 + second / 100, "left", ts=0) + mine.send(200, "right")
+    assert [event for event in events if "S1" in event] == ["raised S1.high alarm"]
+
+
+def test_a_row_that_was_waiting_is_judged_after_a_restart(rig):
+    mine = rig(*SUPPORT)
+    mine.send_all({"left": 20, "right": 200})
+    assert mine.send(50, "left") == []
+    assert mine.restart(downtime=0.1) == ["raised S1.high alarm"]
+
+
+def test_a_rise_is_seen_though_the_clock_is_stuck(rig):
+    mine = rig(one("rise = 0.3, within_s = 60"))
+    mine.send(0.1)
+    events = [event for step in range(90) for event in mine.send(0.1 + step / 1e4, ts=0)]
+    assert events + mine.send(0.6, ts=0) == ["raised T1.clock warning", "raised T1.rise alarm"]

@@ -70,3 +70,31 @@ def test_a_reload_keeps_alarms_and_goes_on_timing_silence(rig):
     assert mine.state() == "acknowledged"
     assert mine.send(1.1, "T2", ts=copy) == []
     assert mine.wait(9) == ["raised T1.fault warning"]
+
+
+def test_a_renamed_level_keeps_its_hysteresis_and_delay(rig):
+    limit = (
+        '[{{ level = "{}", at_or_above = 1, clear_below = 0.8, off_delay_s = 5, on_delay_s = 30 }}]'
+    )
+    mine = rig(sensor(limits=limit.format("warning")))
+    assert mine.send(1.4) + mine.wait(30) == ["raised T1.high warning"]
+    mine.reload(sensor(limits=limit.format("alarm")))
+    assert mine.send(1.4) + mine.send(0.9) + mine.send(0.1) == []
+    assert mine.send(0.1, after=5) == ["cleared T1.high warning"]
+    assert mine.send(1.4) + mine.wait(30) == ["raised T1.high alarm"]
+
+
+def test_a_rise_does_not_clear_on_the_first_reading_after_downtime(rig):
+    mine = rig(sensor(limits='[{ level = "alarm", rise = 0.3, within_s = 60 }]'))
+    assert [event for n in range(20) for event in mine.send(n / 30, after=4)] == [
+        "raised T1.rise alarm"
+    ]
+    assert "cleared T1.rise alarm" not in mine.restart(downtime=600) + mine.send(0.9)
+
+
+def test_an_on_delay_does_not_outlive_its_limit(rig):
+    delayed = sensor(limits='[{ level = "alarm", at_or_above = 1, on_delay_s = 10 }]')
+    mine = rig(delayed)
+    mine.send(1.1)
+    mine.reload(sensor(limits="[]"))
+    assert mine.reload(delayed) + mine.wait(20) == ["settings_changed"]

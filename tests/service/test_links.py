@@ -154,3 +154,16 @@ def test_tls_with_a_client_certificate_and_a_named_failure(
     readings = [{"ts": start + n, "value": 0.1} for n in range(9000)]
     room.publish("sensors/T1", [*readings, {"ts": start + 9000, "value": 1.1}])
     room.await_event("raised", "T1.high")
+
+
+def test_an_event_too_large_for_the_broker_is_cut_and_blocks_nothing(
+    mosquitto, gateway, control_room
+):
+    broker = mosquitto("max_packet_size 1500")
+    action = "撤" * 300
+    limit = f'[{{ level = "alarm", at_or_above = 1, action = "{action}" }}]'
+    gateway(broker, sensor(limits=limit))
+    room = control_room(broker).await_agent()
+    room.send(1.1)
+    assert room.await_event("raised")["action"] == "撤" * 40 + "…"
+    assert room.status["links"]["broker"]["disconnects"] == 0

@@ -40,3 +40,12 @@ def test_a_store_from_a_newer_release_is_left_alone(tmp_path):
     with pytest.raises(UserError, match="format 99"):
         Store(tmp_path, ["broker"], WALL)
     assert [path.name for path in tmp_path.iterdir()] == ["pitwatch.db"]
+
+
+def test_runs_that_cannot_save_their_reservation_share_no_number(tmp_path, monkeypatch):
+    Numbering(tmp_path, None, WALL).close(WALL + 5)
+    with monkeypatch.context() as disk:
+        disk.setattr("os.write", lambda *_: tmp_path.read_bytes())  # raises an OSError
+        starts = [Numbering(tmp_path, WALL + 5, 1000).next_seq for _ in range(2)]
+    starts.append(Numbering(tmp_path, WALL + 5, 1000).next_seq)
+    assert starts == [WALL + 5 + RESERVE * runs for runs in (1, 2, 3)]

@@ -117,10 +117,12 @@ class Board:
 
     def retire(self, alarm: Alarm) -> None:
         """An alarm that has left the site file is never dropped in silence, nor called cleared."""
+        if alarm.pending:
+            alarm.pending, self.changed[alarm.id] = (), alarm
         if alarm.state is State.NORMAL:
             return
         ended = alarm.level
-        alarm.state, alarm.quiet, alarm.reached, alarm.pending = State.NORMAL, None, (), ()
+        alarm.state, alarm.quiet, alarm.reached = State.NORMAL, None, ()
         alarm.condition = alarm.held = Level.NONE
         alarm.members = ()
         alarm.cause = Cause(

@@ -7,6 +7,7 @@ import msgspec
 from pitwatch.alarms.lifecycle import State
 from pitwatch.words import Words
 
+_SHORT_TEXT = 40
 Kind = Literal["limit", "fault", "system"]
 
 
@@ -68,3 +69,14 @@ decode_event = msgspec.json.Decoder(Event).decode
 def mark_replayed(body: bytes) -> bytes:
     """Label an encoded event as one that is sent late, after an outage or a restart."""
     return body[:-1] + b',"replayed":true}'
+
+
+def shortened(body: bytes) -> bytes:
+    """The same event with its texts cut, for a broker that takes only small packets."""
+    event = decode_event(body)
+    cut = {
+        name: f"{text[:_SHORT_TEXT]}…"
+        for name in ("message", "message_zh", "action", "action_zh", "by", "why")
+        if len(text := getattr(event, name) or "") > _SHORT_TEXT
+    }
+    return encode_event(msgspec.structs.replace(event, **cut))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from pitwatch.alarms.board import Board
@@ -54,7 +55,7 @@ class _OnDelay:
 
 
 class LimitWatch:
-    __slots__ = ("_board", "_sign", "_signal", "_steps", "_timeline", "alarm", "rise")
+    __slots__ = ("_board", "_late_rise", "_sign", "_signal", "_steps", "_timeline", "alarm", "rise")
 
     def __init__(
         self, signal: Signal, limits: Sequence[Limit], board: Board, timeline: Timeline
@@ -62,6 +63,7 @@ class LimitWatch:
         direction = limits[0].direction
         self.alarm = board.alarm(f"{signal.id}.{direction}", "limit", signal)
         self.rise = Rise(milliseconds(limits[0].within_s)) if limits[0].within_s else None
+        self._late_rise: Rise | None = None
         self._signal, self._board, self._timeline = signal, board, timeline
         self._sign = -1 if direction in ("low", "fall") else 1
         self._steps = [_Step(limit) for limit in limits]
@@ -86,9 +88,7 @@ class LimitWatch:
                 self.interrupt()
                 return
         if self.rise:
-            worseness = (self.rise.peek if quality & LATE else self.rise.add)(
-                measured_at, worseness
-            )
+            worseness = self._risen(self.rise, measured_at, worseness, bool(quality & LATE))
             may_clear = may_clear and self.rise.is_whole
         changed = False
         for step in self._steps:
@@ -100,7 +100,7 @@ class LimitWatch:
                         step.clear_since = measured_at
                     if measured_at - step.clear_since >= step.off_ms or not step.off_ms:
                         step.reached, step.clear_since, changed = False, None, True
-            elif worseness >= step.raise_at:
+            elif worseness >= step.raise_at and step.raise_at != math.inf:
                 # By the readings' own times too: a backlog arrives faster than it was measured.
                 lasted = measured_at - step.pending.measured_at if step.pending else 0
                 if step.on_ms and lasted < step.on_ms:
@@ -128,7 +128,9 @@ class LimitWatch:
     def remember(self, ts: int, value: float, quality: int) -> None:
         """Refill the trend from the journal, after a restart."""
         if self.rise:
-            self.rise.add(min(ts, self._timeline.now), self._sign * value)
+            timeline = self._timeline
+            self.rise.add(min(ts - timeline.skew, timeline.now), self._sign * value)
+            self.rise.interrupt()  # what happened while the agent was away is not known
 
     def recollect(self) -> list[tuple[int, float]]:
         points = self.rise.points if self.rise else []
@@ -147,6 +149,17 @@ class LimitWatch:
         if self.rise or top != self.alarm.condition:
             return 0, 0
         return (lowest, highest) if self._sign > 0 else (-highest, -lowest)
+
+    def _risen(self, rise: Rise, measured_at: int, value: float, is_late: bool) -> float:
+        """Late readings have their own window, since the clock that stamps them may be stuck."""
+        if not is_late:
+            self._late_rise = None
+            return rise.add(measured_at, value)
+        if self._late_rise is None:
+            self._late_rise = Rise(rise.window_ms)
+            if latest := rise.latest:
+                self._late_rise.add(*latest)
+        return self._late_rise.add(self._timeline.now, value)
 
     def _top(self) -> _Step | None:
         for step in reversed(self._steps):
@@ -190,10 +203,14 @@ class LimitWatch:
     def _resume(self) -> None:
         """Take up the stored state. The site file may have changed, yet nothing clears here."""
         alarm, pending = self.alarm, self.alarm.pending
-        renamed = all(step.limit.level != alarm.condition for step in self._steps)
         for step in self._steps:
-            level = step.limit.level
-            step.reached = level in alarm.reached or (renamed and level < alarm.condition)
+            step.reached = step.limit.level in alarm.reached
+        if alarm.condition and all(step.limit.level != alarm.condition for step in self._steps):
+            # Its level has left the site file. It stands until the nearest one would clear.
+            nearest = min(self._steps, key=lambda step: abs(step.limit.level - alarm.condition))
+            orphan = _Step(replace(nearest.limit, level=alarm.condition, latch=False))
+            orphan.reached, orphan.raise_at = True, math.inf
+            self._steps = sorted([*self._steps, orphan], key=lambda step: step.limit.level)
         for level, since_wall, cause in pending:
             for step in self._steps:
                 if step.limit.level == level and not step.reached:

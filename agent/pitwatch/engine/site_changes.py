@@ -8,6 +8,7 @@ from pitwatch.site.description import Limit, Signal, Site
 from pitwatch.words import Words
 
 FACT = "settings"
+_IDS_AN_EVENT = 50
 _Settings = dict[str, str]
 
 
@@ -32,8 +33,10 @@ def record_changes(site: Site, bundles: Bundles, before: bytes | None, board: Bo
             message = Words(f"removed (was {was})", f"已移除（原为 {was}）")
         else:
             message = Words(f"was {was}; is now {is_now}", f"原为 {was}；现为 {is_now}")
-        signal = ids[0] if len(ids) == 1 else None
-        board.announce("settings_changed", message.about(", ".join(ids)), signal=signal)
+        for first in range(0, len(ids), _IDS_AN_EVENT):
+            some = ids[first : first + _IDS_AN_EVENT]
+            signal = some[0] if len(some) == 1 else None
+            board.announce("settings_changed", message.about(", ".join(some)), signal=signal)
     return encoded
 
 

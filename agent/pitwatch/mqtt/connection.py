@@ -54,6 +54,7 @@ class Connection:
         self.is_accepted = self.is_subscribed = self.has_more = False
         self.refused_filters: list[str] = []
         self.window = _WINDOW if broker.mqtt5 else _WINDOW_MQTT311
+        self.largest_packet: int = 1 << 28
         self.framer = Framer(broker.mqtt5)
         self._filters, self._mqtt5, self._tls = filters, broker.mqtt5, broker.tls
         self._asked: dict[int | None, list[str]] = {}
@@ -178,6 +179,7 @@ class Connection:
             self._problem = f"the broker refused the connection: {reason}"
             return
         self.is_accepted = True
+        self.largest_packet = getattr(properties, "MaximumPacketSize", self.largest_packet)
         self.window = min(self.window, getattr(properties, "ReceiveMaximum", _WINDOW))
         # Always, since a broker that has lost its state has lost the subscriptions too.
         self._subscribe(self._filters)

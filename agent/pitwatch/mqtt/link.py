@@ -54,6 +54,8 @@ class Link:
             return self._problem
         if self.connection.refused_filters:
             return f"it refuses a subscription to {', '.join(self.connection.refused_filters)}"
+        if self.outbox.too_large:
+            return f"{self.outbox.too_large} messages were left out; raise its max_packet_size"
         return self.outbox.refusal
 
     def subscribe_to(self, filters: Mapping[str, bool]) -> None:
@@ -61,17 +63,21 @@ class Link:
         if self.connection:
             self.connection.subscribe_to(filters)
 
-    def attend(self, now: int, last_seq: int) -> None:
+    def has_just_connected(self) -> bool:
+        return not self.is_up and self.connection is not None and self.connection.is_accepted
+
+    def come_up(self, last_seq: int) -> None:
+        log.info("Connected to %s", self.broker.address)
+        self.is_up, self._retry_ms = True, _FIRST_RETRY_MS
+        self.outbox.connected(last_seq)
+
+    def attend(self, now: int) -> None:
         """Do whatever the link is ready for, without blocking."""
         connection = self.connection
         if connection is None:
             self._connect(now)
             return
-        if connection.is_accepted:
-            if not self.is_up:
-                log.info("Connected to %s", self.broker.address)
-                self.is_up, self._retry_ms = True, _FIRST_RETRY_MS
-                self.outbox.connected(last_seq)
+        if self.is_up:
             self.outbox.pump(connection, now)
             connection.flush()
         if problem := connection.problem:

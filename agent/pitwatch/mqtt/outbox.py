@@ -6,8 +6,9 @@ rest a page at a time when the broker has been away.
 
 from collections import OrderedDict, deque
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 
-from pitwatch.alarms.events import decode_event, mark_replayed
+from pitwatch.alarms.events import decode_event, mark_replayed, shortened
 from pitwatch.mqtt.connection import Connection
 from pitwatch.mqtt.topics import Topics
 from pitwatch.store.database import Encoded
@@ -16,6 +17,7 @@ from pitwatch.store.store import PAGE, Backlog
 _MAX_QUEUED = 5 * PAGE
 _RETRY_MS = 5_000
 _REFUSED = 0x80
+_PACKET_OVERHEAD = 10
 
 Retained = dict[bytes, bytes]
 """The present payload of each retained topic."""
@@ -24,6 +26,8 @@ Retained = dict[bytes, bytes]
 class Outbox:
     def __init__(self, topics: Topics, backlog: Backlog, retained: Retained) -> None:
         self.refusal: str | None = None
+        self.too_large = 0
+        """Messages left out because the broker takes none so large."""
         self._events_topic = topics.events.encode()
         self._retained = retained
         self._changed: OrderedDict[bytes, None] = OrderedDict()
@@ -55,8 +59,10 @@ class Outbox:
 
     @property
     def oldest_time(self) -> str | None:
-        oldest = self._oldest()
-        return decode_event(oldest[1]).time if oldest else None
+        with suppress(ValueError):  # a damaged row is for the audit to find
+            if oldest := self._oldest():
+                return decode_event(oldest[1]).time
+        return None
 
     @property
     def has_unsent(self) -> bool:
@@ -98,7 +104,7 @@ class Outbox:
         self._changed = OrderedDict.fromkeys(self._retained)
         self._states_owed = len(self._changed)
         self._replay_to = last_seq
-        self._retry_at = 0
+        self._retry_at = self.too_large = 0
 
     def disconnected(self) -> None:
         unanswered = [
@@ -117,17 +123,30 @@ class Outbox:
         in_flight, queue, changed = self._in_flight, self._queue, self._changed
         while (queue or changed or self._urgent) and len(in_flight) < connection.window:
             if self._urgent:
-                in_flight[connection.publish(self._events_topic, self._urgent.popleft())] = None
+                self._send(connection, self._events_topic, self._urgent.popleft(), None)
             elif changed and (self._states_owed or not queue):
                 topic, _ = changed.popitem(last=False)
-                in_flight[connection.publish(topic, self._retained[topic], retain=True)] = topic
+                self._send(connection, topic, self._retained[topic], topic)
                 self._states_owed = self._states_owed - 1 if self._states_owed and changed else 0
             else:
                 event = queue.popleft()
                 body = mark_replayed(event[1]) if event[0] <= self._replay_to else event[1]
-                in_flight[connection.publish(self._events_topic, body)] = event
+                self._send(connection, self._events_topic, body, event)
                 self._sent_since_refusal += 1
                 self._states_owed = 1 if changed else 0
+
+    def _send(
+        self, connection: Connection, topic: bytes, body: bytes, what: Encoded | bytes | None
+    ) -> None:
+        """A broker hangs up on a packet that is too large, and would do so at every resend."""
+        room = connection.largest_packet - len(topic) - _PACKET_OVERHEAD
+        if len(body) > room:
+            with suppress(ValueError):
+                body = shortened(body)
+            if len(body) > room:
+                self.too_large += 1
+                return
+        self._in_flight[connection.publish(topic, body, retain=isinstance(what, bytes))] = what
 
     def _take_answers(self, answers: list[tuple[int, int]], now: int) -> None:
         for packet_id, reason in answers:
@@ -163,8 +182,7 @@ class Outbox:
             self._retry_at = now + _RETRY_MS
             self.restate(self._refused_topics)
             if event := self._refused_event:
-                packet_id = connection.publish(self._events_topic, mark_replayed(event[1]))
-                self._in_flight[packet_id] = event
+                self._send(connection, self._events_topic, mark_replayed(event[1]), event)
 
     def _rewind(self, seq: int) -> None:
         """The first refused event is through at last, so send everything after it again."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from pitwatch.engine.estimates import Bundles
 from pitwatch.errors import suggest
 from pitwatch.inputs.readings import UNCERTAIN, status_bits
 from pitwatch.replay.player import Player, TimedReading
-from pitwatch.site.description import Site
+from pitwatch.site.description import Sensor, Site
 from pitwatch.site.entries import Document, Entry, Place
 from pitwatch.site.limits import amount_in
 from pitwatch.site.schema import YEAR_S, Delay, LevelWord
@@ -61,7 +61,7 @@ class Case:
     never: list[_Expected]
 
     def failures(self, site: Site, bundles: Bundles) -> Iterator[str]:
-        player = Player(site, bundles, _START)
+        player = Player(self._with_lone_sensors(site), bundles, _START)
         events = player.play(self.readings) + player.finish(self.until)
         raised = [event for event in events if event.type in _RAISING]
         yield from _differences("raised", self.raises, raised)
@@ -71,6 +71,17 @@ class Case:
         for event in raised:
             if any(forbidden.is_met_by(event) for forbidden in self.never):
                 yield f"must never be raised, but was: {_describe(event)}"
+
+    def _with_lone_sensors(self, site: Site) -> Site:
+        """Sensors that the case does not feed must not draw those it does into a silent group."""
+        expected = [each.alarm for each in (*self.raises, *self.never)]
+        if any(alarm.endswith(".silent") for alarm in expected):
+            return site
+        signals = {
+            id_: replace(signal, source=f"{id_}.alone") if isinstance(signal, Sensor) else signal
+            for id_, signal in site.signals.items()
+        }
+        return replace(site, signals=signals)
 
 
 def read_cases(path: Path, site: Site) -> list[Case]:

@@ -103,12 +103,16 @@ class Agent:
         else:
             self._finish_reload(now)
         for link in self._links:
-            link.attend(now, committer.last_seq)
+            if link.has_just_connected():
+                link.come_up(committer.last_seq)
+                if not self._stopping:
+                    self._beat(now)
+            link.attend(now)
         if computed := engine.outputs.computed:
             publish_signals(computed, self._links, self._topics)
             computed.clear()
             for link in self._links:
-                link.attend(now, committer.last_seq)
+                link.attend(now)
 
     def _listen(self) -> int:
         """Take in messages until there is something more to do, and return the time.
@@ -162,9 +166,12 @@ class Agent:
                 duty.attend(engine, now)
         self._health.review(now)
         if now >= self._heartbeat_at:
-            self._heartbeat_at = now + HEARTBEAT_MS
-            more = self._receiver.status() | {duty.name: duty.status() for duty in self._duties}
-            self._set_status(self._health.status(now, more))
+            self._beat(now)
+
+    def _beat(self, now: int) -> None:
+        self._heartbeat_at = now + HEARTBEAT_MS
+        more = self._receiver.status() | {duty.name: duty.status() for duty in self._duties}
+        self._set_status(self._health.status(now, more))
 
     def _finish_reload(self, now: int) -> None:
         self._committer.flush(now)
@@ -172,6 +179,7 @@ class Agent:
             return  # a commit is still under way
         if isinstance(new := self._reloader.result, Reloaded):
             engine = self._engine.succeeded_by(new.site, new.bundles)
+            engine.commands.reloads = self._engine.commands.reloads
             self._engine = self._committer.engine = engine
             self._receiver = Receiver(engine, self._topics, self._receiver)
             for link in self._links:
@@ -217,7 +225,7 @@ class Agent:
         while (now := self._now()) < give_up_at:
             is_stored = self._committer.flush(now)
             for link in self._links:
-                link.attend(now, self._committer.last_seq)
+                link.attend(now)
             if is_stored and all(link.outbox.is_idle for link in self._links if link.is_up):
                 break
             self._chores_at = min(self._chores_at, now + 20)

@@ -7,12 +7,14 @@ has gone out. Only without it, as after a power cut, does the next run skip the 
 """
 
 import os
+import zlib
 from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
 RESERVE = 1_000_000
+_FILE_BYTES = 128
 _MARKERS = Path("/dev/shm")
 
 
@@ -28,14 +30,13 @@ class Numbering:
         """`next_stored` follows the store's last event; None if the store is new or unreadable."""
         self._path = folder / "event-numbers.json"
         self._run = f"pitwatch-{os.urandom(8).hex()}"
-        try:
-            old = msgspec.json.decode(self._path.read_bytes(), type=_Reservation)
-        except (OSError, ValueError):
-            old = None
+        # Runs that could not save their reservation leave word of it here, until the next boot.
+        self._unsaved = _MARKERS / f"pitwatch-{zlib.crc32(bytes(folder.resolve())):08x}.json"
+        old, unsaved = _read(self._path), _read(self._unsaved)
         # Starting at the clock keeps numbers new even if the whole folder has been replaced.
-        beyond = max(wall, old.reserved if old else 1, next_stored or 1)
+        beyond = max(wall, next_stored or 1, *(each.reserved for each in (old, unsaved) if each))
         self.next_seq = beyond
-        if old and next_stored and (old.run is None or _take_marker(old.run)):
+        if old and next_stored and (old.run is None or _take_marker(old.run)) and not unsaved:
             self.next_seq = max(old.next_seq, next_stored)
         with suppress(OSError):
             (_MARKERS / self._run).touch()
@@ -44,6 +45,8 @@ class Numbering:
             self.reserve(self.next_seq)
         except OSError:
             self.next_seq = beyond
+            with suppress(OSError):
+                self._unsaved.write_bytes(_encode(_Reservation(beyond, beyond + RESERVE, None)))
         self.has_skipped = self.next_seq == beyond and (old is not None or (next_stored or 1) > 1)
 
     def reserve(self, next_seq: int) -> None:
@@ -60,17 +63,33 @@ class Numbering:
         self.stop_vouching()
 
     def _save(self, reservation: _Reservation) -> None:
-        draft = self._path.with_suffix(".new")
-        with draft.open("wb") as file:
-            file.write(msgspec.json.encode(reservation))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._path)
-        folder = os.open(self._path.parent, os.O_RDONLY)
+        """In place, within one sector: that is atomic, and needs no room on a full disk."""
+        is_new = not self._path.exists()
+        handle = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o666)
         try:
-            os.fsync(folder)
+            os.write(handle, _encode(reservation))
+            os.fsync(handle)
         finally:
-            os.close(folder)
+            os.close(handle)
+        if is_new:
+            folder = os.open(self._path.parent, os.O_RDONLY)
+            try:
+                os.fsync(folder)
+            finally:
+                os.close(folder)
+        with suppress(OSError):
+            self._unsaved.unlink()
+
+
+def _encode(reservation: _Reservation) -> bytes:
+    return msgspec.json.encode(reservation).ljust(_FILE_BYTES)
+
+
+def _read(path: Path) -> _Reservation | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=_Reservation)
+    except (OSError, ValueError):
+        return None
 
 
 def _take_marker(run: str) -> bool:

@@ -11,6 +11,7 @@ from pitwatch.store.store import DISK_ERRORS, Store
 @dataclass(slots=True)
 class Job:
     batch: Batch
+    """Emptied once it is committed."""
     wanted: dict[str, int]
     """For each broker that is catching up, the seq after which it wants a page of events."""
     closing_seq: int | None = None
@@ -45,12 +46,16 @@ class Writer:
             self._done.release()
 
     def _do(self, job: Job) -> None:
+        store = self._store
         try:
-            if job.batch:
-                self._store.write(job.batch)
+            if batch := job.batch:
+                store.write(batch)
+                job.batch = Batch()  # whatever fails next, this must not be written twice
+                if batch.events:
+                    store.numbering.reserve(batch.events[-1][0] + 1)
         except DISK_ERRORS as error:
             job.error = error  # a full disk can still be read
         for link, seq in job.wanted.items():
-            job.pages[link] = self._store.events_after(seq)
+            job.pages[link] = store.events_after(seq)
         if job.closing_seq and not job.error:
-            self._store.close(job.closing_seq)
+            store.close(job.closing_seq)
