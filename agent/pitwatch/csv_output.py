@@ -24,7 +24,7 @@ def write_csv(
     header: Iterable[object], rows: Iterable[Iterable[object]], out: Path | None = None
 ) -> None:
     """Write to standard output, or to `out`, which appears whole or not at all."""
-    with _destination(out) as stream:
+    with destination(out) as stream:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerows(map(_cell, row) for row in chain([header], rows))
 
@@ -45,7 +45,7 @@ def _cell(value: object) -> object:
 
 
 @contextmanager
-def _destination(out: Path | None) -> Iterator[TextIO]:
+def destination(out: Path | None) -> Iterator[TextIO]:
     if out is None:
         yield sys.stdout
     elif out.exists() and not out.is_file():

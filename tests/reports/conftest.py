@@ -6,6 +6,7 @@ import pytest
 
 from helpers import rig
 from pitwatch.alarms.events import encode_event
+from pitwatch.cli.main import main
 from pitwatch.history.reader import History
 from pitwatch.reports.compose import compose
 from pitwatch.reports.periods import periods_of
@@ -43,3 +44,14 @@ class Mine(rig.Rig):
 def make_mine(tmp_path, monkeypatch):
     monkeypatch.setattr(rig, "START", MIDNIGHT)
     return lambda *sections, **options: Mine(tmp_path, *sections, **options)
+
+
+@pytest.fixture
+def command(monkeypatch, capsys):
+    """Runs pitwatch in this process, and returns its exit status, output and errors."""
+
+    def run(*words):
+        monkeypatch.setattr("sys.argv", ["pitwatch", *map(str, words)])
+        return main(), *capsys.readouterr()
+
+    return run

@@ -2,12 +2,12 @@
 
 import argparse
 import math
+import signal
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from urllib.parse import urlsplit
 
 from pitwatch.cli.operator_options import (
     add_operator_options,
@@ -20,9 +20,9 @@ from pitwatch.cli.terminal import console
 from pitwatch.cli.watch_display import FRAME_S, show_lines, show_screen
 from pitwatch.errors import UserError
 from pitwatch.mqtt.overview import Change, Overview
+from pitwatch.site.brokers import URL_REMEDY, address_of
 from pitwatch.site.description import Broker
-
-_PORTS = {"mqtt": 1883, "mqtts": 8883}
+from pitwatch.words import Language
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,11 +44,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if "://" in arguments.site:
         broker, site_id = with_login(_broker_at(arguments), arguments), arguments.only
-        language = arguments.language or "en"
+        language: Language = arguments.language or "en"
     else:
         site = chosen_site(arguments)
         broker, language = chosen_broker(site, arguments), site.language
         site_id = arguments.only or site.id
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the screen is restored
     changes: SimpleQueue[Change] = SimpleQueue()
     stop_at = time.monotonic() + arguments.seconds
     with (
@@ -63,23 +64,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _broker_at(arguments: argparse.Namespace) -> Broker:
-    try:
-        url = urlsplit(arguments.site)
-        host, port = url.hostname or "", url.port or _PORTS[url.scheme]
-        is_sound = host.encode("idna") and url.scheme in _PORTS and not url.path.strip("/")
-    except (ValueError, KeyError):
-        is_sound = False
-    if not is_sound:
-        raise UserError('Write the broker as "mqtt://host:1883", or as "mqtts://host:8883" for TLS')
-    if url.username or url.password:
+    if not (address := address_of(arguments.site)):
+        raise UserError(f"That is no broker's address; {URL_REMEDY}")
+    if address.has_login:
         raise UserError("Keep the login out of the URL; use --username, with $PITWATCH_PASSWORD")
-    if url.scheme == "mqtt" and (arguments.ca_file or arguments.cert_file):
+    if not address.tls and (arguments.ca_file or arguments.cert_file):
         raise UserError('Certificates are given, yet "mqtt://" is not encrypted; use "mqtts://"')
     return Broker(
         section="broker",
-        host=host,
-        port=port,
-        tls=url.scheme == "mqtts",
+        host=address.host,
+        port=address.port,
+        tls=address.tls,
         mqtt5=arguments.protocol == "5",
         client_id="",
         keepalive_s=0,

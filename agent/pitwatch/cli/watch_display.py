@@ -1,10 +1,11 @@
 """The two faces of `pitwatch watch`: a screen that is redrawn, or a line for each change."""
 
 import os
-import sys
+import signal
 import threading
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 
 from rich.console import Group
@@ -71,6 +72,7 @@ def show_lines(
 def show_screen(
     overview: Overview, batches: Iterator[list[Change]], language: Language, rings: bool
 ) -> None:
+    signal.signal(signal.SIGTTIN, signal.SIG_IGN)  # or reading would stop a background job
     threading.Thread(target=_forget_on_enter, args=[overview], daemon=True).start()
     started = ring_at = time.monotonic()
     with Live(console=console, screen=True, auto_refresh=False) as live:
@@ -176,9 +178,10 @@ def _summary(site: SiteView) -> Words:
 
 def _forget_on_enter(overview: Overview) -> None:
     # Unbuffered, since Python cannot exit while a thread holds the lock of a buffered stdin.
-    while os.read(sys.stdin.fileno(), 1024):
-        for site in overview.sites():
-            overview.forget_missed(site.id)
+    with suppress(OSError):
+        while os.read(0, 1024):
+            for site in overview.sites():
+                overview.forget_missed(site.id)
 
 
 def _now() -> str:

@@ -33,8 +33,11 @@ class Gaps:
     def missed(self) -> list[Gap]:
         return [gap for gap in self._gaps if gap.last <= self._overdue_to]
 
-    def note_heartbeat(self, seq: int) -> None:
-        if self._joined_at is None or seq < self._claimed:  # the gateway was replaced
+    def note_heartbeat(self, seq: int, retained: bool = False) -> None:
+        """A retained one is no starting point: events may have followed it before we came."""
+        if self._joined_at is None or seq < self._claimed:  # it falls if the gateway is replaced
+            if retained:
+                return
             self._joined_at = self._highest = self._overdue_to = self._doubted_to = seq
             self._gaps, self._backlog_at = [], 0
         self._claimed = seq

@@ -121,8 +121,7 @@ class SiteTracker:
         age_s = wall_s - status.ts / 1000 if retained else 0
         if abs(age_s) < SILENT_AFTER_S and not (retained and is_repeat):
             self._heard_at = now - max(age_s, 0)
-        if not retained or self._heard_at is not None:
-            self.gaps.note_heartbeat(status.seq)
+        self.gaps.note_heartbeat(status.seq, retained)
         # States and heartbeats overtake one another, so only a lasting shortfall counts.
         shortfall = self.shortfall()
         self.unseen_alarms, self._shortfall = min(shortfall, self._shortfall), shortfall

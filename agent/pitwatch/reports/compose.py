@@ -37,8 +37,7 @@ def compose(site: Site, period: Period, record: Record, history: History, now: i
     exceedances, faults, system = (
         [span for span in spans if span.first.kind == kind] for kind in ("limit", "fault", "system")
     )
-    tables, states = EventTables(site.zone, now), record.states_at(end)
-    changes = tables.changes(events)
+    tables, states = EventTables(site.zone, end), record.states_at(end)
     shares = [point.availability for point in points if point.availability is not None]
     summary: list[tuple[Words, Cell]] = [
         (Words("Exceedances", "超限"), len(exceedances)),
@@ -76,7 +75,7 @@ def compose(site: Site, period: Period, record: Record, history: History, now: i
         record.head,
         particulars,
         summary,
-        list(_caveats(period, record, points, now)),
+        list(_caveats(site, period, record, points, now)),
         _SHIFT_SIGNATORIES if period.shift else _DAY_SIGNATORIES,
         [
             tables.open_items(states),
@@ -85,7 +84,7 @@ def compose(site: Site, period: Period, record: Record, history: History, now: i
             tables.troubles(Words("System alarms", "系统报警"), system),
             tables.calibrations(record.calibrations.touching(start, end), points),
             tables.quietened(record.quiet.touching(start, end)),
-            changes,
+            tables.changes(events),
             tables.others(events),
             points_table(points, exceedances),
             *load_tables(alarm_load(events, start, end), spans, start, end),
@@ -102,8 +101,14 @@ def _title(site: Site, period: Period) -> Words:
     return Words(f"Daily report: {site.id}, {period.day}", f"安全监测日报：{site.id}，{period.day}")
 
 
-def _caveats(period: Period, record: Record, points: Sequence[Point], now: int) -> Iterator[Words]:
+def _caveats(
+    site: Site, period: Period, record: Record, points: Sequence[Point], now: int
+) -> Iterator[Words]:
     """Whatever would make an empty table mean less than "nothing happened"."""
+    if site.console.simulated:
+        yield Words(
+            "A simulated mine: nothing here is a measurement.", "模拟矿井：所有数据均非实测。"
+        )
     if now < period.end:
         yield Words(
             "Provisional: the period is not over, and is covered up to the time of writing.",

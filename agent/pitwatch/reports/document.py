@@ -23,7 +23,14 @@ class Share(NamedTuple):
 
 
 class Trend(NamedTuple):
-    values: Sequence[float]
+    """The highest and lowest value in each slice of the period, or NaN."""
+
+    highs: Sequence[float]
+    lows: Sequence[float]
+
+
+class Mean(float):
+    """Its later digits mean nothing, and a page leaves them out."""
 
 
 Cell = Words | str | int | float | Moment | timedelta | Share | Trend | None

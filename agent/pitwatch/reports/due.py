@@ -12,7 +12,7 @@ from pathlib import Path
 
 import msgspec
 
-from pitwatch.csv_output import _destination as destination
+from pitwatch.csv_output import destination
 from pitwatch.history.reader import History
 from pitwatch.reports.compose import compose
 from pitwatch.reports.files import write_report
@@ -22,7 +22,7 @@ from pitwatch.site.description import Site
 
 LEDGER_FILE = "reports-written.json"
 _LOCK_FILE = "reports.lock"
-_ABANDONED_MS = 3_600_000
+_HOUR_MS = 3_600_000
 
 
 class _Done(msgspec.Struct, array_like=True):
@@ -30,10 +30,12 @@ class _Done(msgspec.Struct, array_like=True):
     start: int
     end: int
     is_early: bool = False
-    """The clock has since been seen before its start, so a wrong clock had it written."""
+    """The clock has since been seen well before its end, so a wrong clock had it written."""
 
 
 class _Ledger(msgspec.Struct):
+    since: int
+    """A site is owed no reports for the time before it had anything to tell."""
     checked: int
     """When nothing was last owed."""
     done: dict[str, _Done] = {}
@@ -65,19 +67,13 @@ def write_due(site: Site, now: int) -> Iterator[Path]:
         folder, path = reports_folder(site), site.data_dir / LEDGER_FILE
         folder.mkdir(parents=True, exist_ok=True)
         _sweep(folder, now)
-        stored = _read_ledger(path)
-        ledger = stored or _Ledger(now)
+        ledger = _read_ledger(path) or _Ledger(_first_sign_of_life(site, history, now), now)
+        ledger.since = min(ledger.since, now)
         for done in ledger.done.values():
-            done.is_early |= now < done.start
+            done.is_early |= now < done.end - _HOUR_MS
+        _save(ledger, path)
         if owed := _owed(site, ledger, now):
             record = read_record(site.data_dir, min(p.start for p in owed), owed[-1].end)
-            if stored is None:
-                began = _first_sign_of_life(history, record)
-                for period in owed:
-                    if period.end <= began:
-                        ledger.note(period)
-                owed = [period for period in owed if period.end > began]
-                _save(ledger, path)
             for period in owed:
                 is_early = period.key in ledger.done
                 yield from _write(site, period, record, history, now, is_early)
@@ -93,15 +89,17 @@ def _owed(site: Site, ledger: _Ledger, now: int) -> list[Period]:
     recent = periods_ending(site, until - site.reports.catch_up_days * DAY_MS, until)
     last_seen = ledger.checked - delay_ms(site)
     broken_off = periods_ending(site, last_seen, min(last_seen + 2 * DAY_MS, until))
-    periods = {period for period in (*broken_off, *recent) if not ledger.covers(period)}
+    periods = {p for p in (*broken_off, *recent) if p.end > ledger.since and not ledger.covers(p)}
     return sorted(periods, key=lambda period: (period.end, not period.shift))
 
 
-def _first_sign_of_life(history: History, record: Record) -> int:
-    """A new site is owed no reports for the time before it had anything to tell."""
+def _first_sign_of_life(site: Site, history: History, now: int) -> int:
+    """Of the days that may be caught up, so that one misdated reading does not bring them all."""
+    start = now - (site.reports.catch_up_days + 1) * DAY_MS
     stretches = history.stretches(history.signals())
-    times = [first for first, last, _ in stretches if last >= record.start]
-    return min([*times, *(step.at for step in record.events), record.end])
+    events = read_record(site.data_dir, start, now).events
+    times = [first for first, last, _ in stretches if last >= start]
+    return min([*times, *(step.at for step in events), now])
 
 
 def _write(
@@ -129,7 +127,7 @@ def _sweep(folder: Path, now: int) -> None:
     """Drafts that a killed run has left behind."""
     for draft in folder.glob(".pitwatch-*.part"):
         with suppress(FileNotFoundError):
-            if now - draft.stat().st_mtime * 1000 > _ABANDONED_MS:
+            if now - draft.stat().st_mtime * 1000 > _HOUR_MS:
                 draft.unlink()
 
 

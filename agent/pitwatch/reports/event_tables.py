@@ -11,7 +11,7 @@ from pitwatch.inputs.readings import finite_or_none
 from pitwatch.mqtt.site_view import rank_of, urgency
 from pitwatch.reports.document import Cell, Column, Moment, Row, Table, joined
 from pitwatch.reports.points import Peak, Point
-from pitwatch.reports.record import Span, Timed
+from pitwatch.reports.record import Span, Timed, timed
 from pitwatch.words import Words
 
 SIMULATED = Words("model trained on simulated data", "模型由模拟数据训练")
@@ -25,6 +25,7 @@ WHEN = [
     Column(Words("End", "结束"), "time"),
     Column(Words("Lasted", "持续"), "number"),
 ]
+_STATE = Column(Words("State", "状态"))
 _WHAT = Column(Words("What happened", "内容"), "text")
 _RESPONSE = Column(Words("Response", "处理情况"), "text")
 _CHANGES = ("settings_changed", "reloaded")
@@ -32,12 +33,12 @@ _STEPS_TOLD = ("escalated", "latched", "retired")
 
 
 class EventTables:
-    def __init__(self, zone: ZoneInfo, now: int) -> None:
-        self._zone, self._now = zone, now
+    def __init__(self, zone: ZoneInfo, period_end: int) -> None:
+        self._zone, self._period_end = zone, period_end
 
     def exceedances(self, spans: Sequence[Span], peaks: dict[int, Peak]) -> Table:
         rows = []
-        for span in spans:
+        for span in sorted(spans, key=lambda span: -rank_of(worst_of(span).level)):
             worst, peak = worst_of(span), peaks[span.first.seq]
             is_over = "over_range" in peak.quality
             what = joined(
@@ -63,10 +64,11 @@ class EventTables:
             *(UNIT, _WHAT, _RESPONSE),
         ]
         note = Words(
-            "Every limit alarm that stood at any time in the period, at the highest level that it "
-            "reached. The peak is its worst reading, up to a day either side of the period.",
-            "本时段内存在过的全部超限报警，按其达到的最高级别列出。峰值为报警期间最不利的读数，"
-            "查找范围至本时段前后各一天。",
+            "Every limit alarm that stood in the period, by the highest level that it reached. "
+            "The peak is its worst reading, up to a day either side of the period. "
+            "One that is not over is timed to the period's end.",
+            "本时段内存在过的全部超限报警，按达到的最高级别排列。峰值为报警期间最不利的读数，"
+            "查找范围至本时段前后各一天。未结束的计时至期末。",
         )
         return Table(Words("Exceedances", "超限记录"), columns, rows, note)
 
@@ -82,10 +84,10 @@ class EventTables:
         rows = []
         for event in sorted(states, key=urgency):
             who = Words.verbatim(f"{event.by}: {event.why}") if event.by else None
-            cells = [event.alarm, term(event.level), term(event.state), message_of(event)]
-            row = [*cells, joined([who, _until(event)])]
+            cells = [event.alarm, term(event.level), term(event.state), Moment(timed(event).at)]
+            row = [*cells, message_of(event), joined([who, _until(event)])]
             rows.append(Row(row, event.level if event.active else None))
-        columns = [ALARM, LEVEL, Column(Words("State", "状态")), _WHAT, _RESPONSE]
+        columns = [ALARM, LEVEL, _STATE, Column(Words("Since", "自"), "time"), _WHAT, _RESPONSE]
         return Table(Words("Open at the end", "期末未了事项"), columns, rows)
 
     def quietened(self, spans: Sequence[Span]) -> Table:
@@ -93,7 +95,7 @@ class EventTables:
             Row([span.first.alarm, term(span.first.state), *self._when(span), self._orders(span)])
             for span in spans
         ]
-        columns = [ALARM, Column(Words("State", "状态")), *WHEN, _RESPONSE]
+        columns = [ALARM, _STATE, *WHEN, _RESPONSE]
         return Table(Words("Shelved and out of service", "搁置与停用"), columns, rows)
 
     def calibrations(self, spans: Sequence[Span], points: Sequence[Point]) -> Table:
@@ -121,7 +123,8 @@ class EventTables:
 
     def _when(self, span: Span) -> list[Cell]:
         if span.end is None:
-            return [Moment(span.start), Words("not over", "未结束"), lasted(span.start, self._now)]
+            so_far = lasted(span.start, self._period_end)
+            return [Moment(span.start), Words("not over", "未结束"), so_far]
         return [Moment(span.start), Moment(span.end), lasted(span.start, span.end)]
 
     def _response(self, span: Span) -> Words:

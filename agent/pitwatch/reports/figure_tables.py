@@ -12,11 +12,11 @@ from pitwatch.reports.document import (
     NOTHING,
     Cell,
     Column,
+    Mean,
     Moment,
     Row,
     Share,
     Table,
-    Trend,
     joined,
 )
 from pitwatch.reports.event_tables import (
@@ -56,10 +56,10 @@ def points_table(points: Sequence[Point], exceedances: Sequence[Span]) -> Table:
         cells: list[Cell] = [
             *(point.id, signal.name if signal else None, signal.quantity.label if signal else None),
             *(point.unit, point.highest, None if at is None else Moment(at)),
-            None if point.mean is None else float(f"{point.mean:.12g}"),
+            None if point.mean is None else Mean(point.mean),
             point.lowest,
             None if point.availability is None else Share(point.availability),
-            *(point.count, times[point.id], Trend(point.trend)),
+            *(point.count, times[point.id], point.trend),
             _remarks(point, has_alarmed=point.id in times),
         ]
         rows.append(Row(cells, levels.get(point.id)))
@@ -77,8 +77,8 @@ def points_table(points: Sequence[Point], exceedances: Sequence[Span]) -> Table:
     ]
     note = Words(
         "Faults and calibration readings are left out. A sensor is available while its latest "
-        "reading is valid and not stale. Each trend shows the peaks, on a scale of its own.",
-        "不含故障和调校读数。可用率为最新读数有效且未超时的时间占比。趋势图显示各段峰值，比例各不相同。",
+        "reading is valid and not stale. Each trend shows peaks and troughs, on its own scale.",
+        "不含故障和调校读数。可用率为最新读数有效且未超时的时间占比。趋势图显示各段最大与最小值，比例各不相同。",
     )
     return Table(Words("Points", "测点统计"), columns, rows, note)
 

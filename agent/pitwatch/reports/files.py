@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from pitwatch.csv_output import _destination as destination
+from pitwatch.csv_output import destination
 from pitwatch.reports.document import Report
 from pitwatch.reports.page import as_page
 from pitwatch.reports.workbook import as_workbook

@@ -8,7 +8,7 @@ from functools import cache, partial
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from pitwatch.reports import document
-from pitwatch.reports.document import Cell, Moment, Report, Share, Trend
+from pitwatch.reports.document import Cell, Mean, Moment, Report, Share, Trend
 from pitwatch.words import Language, Words
 
 _TREND_HEIGHT = 14
@@ -56,6 +56,8 @@ def _text(report: Report, language: Language, cell: Cell) -> str:
             # Never rounded to all or to nothing.
             percent = min(max(100 * fraction, 0.1), 99.9) if 0 < fraction < 1 else 100 * fraction
             return f"{round(percent, 1):g} %"
+        case Mean():
+            return _number(float(f"{cell:.4g}") if abs(cell) < 100 else round(cell, 1))
         case float():
             return _number(cell)
     return "" if cell is None else str(cell)
@@ -69,17 +71,18 @@ def _number(value: float) -> str:
 
 def _trend_path(trend: Trend) -> str:
     """A step for each slice of the period, and a gap where it has no reading."""
-    known = [value for value in trend.values if math.isfinite(value)]
+    known = [value for value in (*trend.highs, *trend.lows) if math.isfinite(value)]
     if not known:
         return ""
     lowest, spread = min(known), max(known) - min(known)
-    path, last = [], None
-    for x, value in enumerate(trend.values):
-        y = None
-        if math.isfinite(value):
-            y = round(
-                _TREND_HEIGHT * (1 - (value - lowest) / spread if 0 < spread < math.inf else 0.5)
-            )
-            path.append(f"M{x} {y}h1" if last is None else "h1" if y == last else f"V{y}h1")
-        last = y
+    path = []
+    for values in trend:
+        last = None
+        for x, value in enumerate(values):
+            y = None
+            if math.isfinite(value):
+                height = (value - lowest) / spread if 0 < spread < math.inf else 0.5
+                y = round(_TREND_HEIGHT * (1 - height))
+                path.append(f"M{x} {y}h1" if last is None else "h1" if y == last else f"V{y}h1")
+            last = y
     return "".join(path)

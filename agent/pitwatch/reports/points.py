@@ -10,6 +10,7 @@ import numpy as np
 from pitwatch.history.columns import NO_READINGS, joined, run_starts, singly
 from pitwatch.history.reader import History, Overview, Readings
 from pitwatch.inputs.readings import CALIBRATION, NO_VALUE, OVER_RANGE, quality_words
+from pitwatch.reports.document import Trend
 from pitwatch.reports.periods import DAY_MS
 from pitwatch.reports.record import Span
 from pitwatch.site.description import Sensor, Signal, Site
@@ -28,8 +29,7 @@ class Point:
     """None once it has left the site file."""
     count: int
     flags: int
-    trend: list[float]
-    """The highest value in each slice of the period, or NaN."""
+    trend: Trend
     highest: float | None = None
     highest_at: int | None = None
     mean: float | None = None
@@ -125,7 +125,9 @@ def _peak(span: Span, readings: Readings) -> Peak:
 
 def _summarised(id_: str, unit: str, signal: Signal | None, overview: Overview) -> Point:
     count, flags = int(overview.count.sum()), int(np.bitwise_or.reduce(overview.flags))
-    point = Point(id_, unit, signal, count, flags, overview.max.tolist())
+    point = Point(
+        id_, unit, signal, count, flags, Trend(overview.max.tolist(), overview.min.tolist())
+    )
     if count:
         top = int(np.nanargmax(overview.max))
         point.highest, point.highest_at = float(overview.max[top]), int(overview.max_ts[top])

@@ -155,7 +155,8 @@ def read_record(folder: Path, start: int, end: int) -> Record:
     try:
         with closing(Database(folder, read_only=True)) as database:
             if not database.is_new:
-                record.head = Head(database.head[0], database.head[1].hex())
+                seq, link = max(database.head, database.audit_anchor())
+                record.head = Head(seq, link.hex())
                 for step in _stored(database, record):
                     record.take(step)
     except (sqlite3.Error, ValueError) as error:
@@ -169,13 +170,13 @@ def _stored(database: Database, record: Record) -> Iterator[Timed]:
         record.purged_before = record.end
         # An alarm that has stood since before the purge is known only by its stored state.
         states = (alarm.last for alarm in database.recall().alarms)
-        yield from (_timed(event) for event in states if event and event.seq <= purged)
+        yield from (timed(event) for event in states if event and event.seq <= purged)
     while page := database.events_after(last, _PAGE):
         for seq, body in page:
             if seq > record.head.seq:
                 return
             try:
-                step = _timed(decode_event(body))
+                step = timed(decode_event(body))
             except (msgspec.DecodeError, ValueError):
                 record.unreadable += 1
                 continue
@@ -185,5 +186,5 @@ def _stored(database: Database, record: Record) -> Iterator[Timed]:
         last = page[-1][0]
 
 
-def _timed(event: Event) -> Timed:
+def timed(event: Event) -> Timed:
     return Timed(round(datetime.fromisoformat(event.time).timestamp() * 1000), event)

@@ -1,7 +1,7 @@
 """The [broker] and [uplink] sections."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
 from pydantic import Field
@@ -26,17 +26,33 @@ class BrokerEntry(Entry):
     key_file: Text = None
 
 
-def add_broker(site: Site, place: Place, entry: BrokerEntry) -> None:
+URL_REMEDY = 'write it as "mqtt://host:1883", or as "mqtts://host:8883" for TLS'
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+    tls: bool
+    has_login: bool
+
+
+def address_of(text: str) -> Address | None:
     try:
-        url = urlsplit(entry.url)
-        host, port = url.hostname, url.port or _DEFAULT_PORTS.get(url.scheme)
-    except ValueError:
-        host = port = None
-    if not host or not port or url.scheme not in _DEFAULT_PORTS or url.path.strip("/"):
-        place.wrong("url", 'write it as "mqtt://host:1883", or as "mqtts://host:8883" for TLS')
+        url = urlsplit(text)
+        host, port = url.hostname or "", url.port or _DEFAULT_PORTS[url.scheme]
+        if not host.encode("idna") or url.scheme not in _DEFAULT_PORTS or url.path.strip("/"):
+            return None
+    except (ValueError, KeyError):
+        return None
+    return Address(host, port, url.scheme == "mqtts", bool(url.username or url.password))
+
+
+def add_broker(site: Site, place: Place, entry: BrokerEntry) -> None:
+    if not (address := address_of(entry.url)):
+        place.wrong("url", URL_REMEDY)
         return
-    tls = url.scheme == "mqtts"
-    if url.username or url.password:
+    host, port, tls, has_login = address
+    if has_login:
         place.wrong("url", "keep passwords out of it; use username with password_env or _file")
     if entry.password_env and entry.password_file:
         place.wrong("password_file", "give either password_env or password_file")

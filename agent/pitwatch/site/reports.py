@@ -1,6 +1,6 @@
 """The [reports] section."""
 
-from datetime import time
+from datetime import datetime, time
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -18,8 +18,7 @@ class Shift(Entry):
     @classmethod
     def _read_clock_time(cls, start: object) -> object:
         if isinstance(start, str):
-            hour, minute = start.split(":")
-            return time(int(hour), int(minute))
+            return datetime.strptime(start, "%H:%M").time()  # noqa: DTZ007  (the site has the zone)
         return start
 
 
