@@ -58,6 +58,8 @@ class Memory:
 def take_checkpoint(points: Iterable[Point]) -> bytes:
     saved = {}
     for point in points:
+        if not point.windows and not isinstance(point, SensorPoint):
+            continue  # a derived value is made anew
         windows = {name: window.recollect() for name, window in point.windows.items()}
         memory = _SignalMemory(point.signal.unit, point.ts, point.value, point.quality, windows)
         if isinstance(point, SensorPoint):

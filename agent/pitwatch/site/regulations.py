@@ -9,9 +9,10 @@ from typing import Any
 from pitwatch.errors import suggest
 from pitwatch.site.description import Limit, Sensor
 from pitwatch.site.entries import Place
-from pitwatch.site.limits import LimitEntry, read_limit
+from pitwatch.site.limits import LimitEntry, amount_in, read_limit
 
 PRESETS = Path(__file__).with_name("presets")
+_MOST_AMBIENT = "15 ppm"
 REGULATIONS = ("cn-2025", "us-msha", "au-qld", "none")
 
 
@@ -47,12 +48,24 @@ def with_statutory_limits(
         for table in rule["limits"]:
             law = read_limit(place, LimitEntry(**table), sensor.unit)
             assert law is not None  # the presets are tested
-            law.clause = rule["clause"]
+            law.clause = rule.get("clause")  # without one, it is only a default
             if rule.get("above_ambient"):
-                law.value += sensor.ambient
-            own = merged.get((law.direction, law.level))
-            merged[law.direction, law.level] = _tighten(place, sensor, law, own) if own else law
+                law.value += _ambient(place, sensor)
+            own = merged.setdefault((law.direction, law.level), law)
+            if own is not law and law.clause:
+                merged[law.direction, law.level] = _tighten(place, sensor, law, own)
     return [merged[key] for key in sorted(merged)]
+
+
+def _ambient(place: Place, sensor: Sensor) -> float:
+    """It raises the statutory levels, so a slip of the pen or of the unit must not pass."""
+    if sensor.ambient > amount_in(sensor.unit, _MOST_AMBIENT):
+        place.wrong(
+            "ambient",
+            f"{sensor.ambient:g} {sensor.unit} is no normal background, and would loosen the "
+            f"statutory levels; give the approved value, of at most {_MOST_AMBIENT}",
+        )
+    return sensor.ambient
 
 
 def _tighten(place: Place, sensor: Sensor, law: Limit, own: Limit) -> Limit:

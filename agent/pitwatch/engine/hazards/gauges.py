@@ -51,7 +51,7 @@ class Gauge:
         is_pegged = point.value * self._scale >= _FULL_SCALE * leg.rules.full_scale_mpa
         return None if point.quality & NO_VALUE or is_pegged or not leg.has_reported else leg.mpa
 
-    def remember(self, ts: int, value: float, quality: int = GOOD) -> None:
+    def remember(self, ts: int, value: float, quality: int) -> None:
         """The journal brings the leg up from when it was saved. Those cycles are already stored."""
         if ts > self.leg.ts:
             self.leg.feed(ts, value * self._scale)

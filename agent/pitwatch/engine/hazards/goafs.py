@@ -61,7 +61,7 @@ class GoafWatch:
             self._report_advance(self._advance, ts, least, quality)
 
     def _report_advance(self, advance: Past, ts: int, least: float | None, quality: int) -> None:
-        moved_m, share = advance.change() or (0, 0)
+        moved_m, share = advance.change(milliseconds(self._goaf.advance_over_s)) or (0, 0)
         rate = None
         if share >= _LEAST_SHARE_KNOWN and moved_m >= 0:
             rate = round(moved_m * _DAY_S / (share * self._goaf.advance_over_s), 1)

@@ -3,10 +3,10 @@
 from bisect import bisect_left
 
 from pitwatch.engine.point import Point
-from pitwatch.inputs.readings import GOOD, LATE, NO_VALUE, OVER_RANGE
+from pitwatch.inputs.readings import LATE, NO_VALUE, OVER_RANGE
 from pitwatch.site.description import Input
 
-_POINTS = 60
+_POINTS = 180
 
 
 class Past:
@@ -24,7 +24,7 @@ class Past:
     def is_blind(self) -> bool:
         return not self._kept or bool(self.point.quality & (NO_VALUE | OVER_RANGE))
 
-    def remember(self, ts: int, value: float, quality: int = GOOD) -> None:
+    def remember(self, ts: int, value: float, quality: int) -> None:
         if quality & (NO_VALUE | OVER_RANGE | LATE):
             return
         kept = self._kept
@@ -50,12 +50,12 @@ class Past:
         (ts0, value0), (ts1, value1) = kept[after - 1], kept[after]
         return self._convert(value0 + (value1 - value0) * (ts - ts0) / (ts1 - ts0))
 
-    def change(self) -> tuple[float, float] | None:
-        """How far it has moved within the span, and the share of the span that is known."""
+    def change(self, within_ms: int) -> tuple[float, float] | None:
+        """How far it has lately moved, and the share of that time which is known."""
         if self.is_blind:
             return None
         end = self._kept[-1][0]
-        start = max(end - self._span_ms, self._kept[0][0])
+        start = max(end - within_ms, self._kept[0][0])
         first, last = self.at(start), self.at(end)
         assert first is not None and last is not None
-        return last - first, (end - start) / self._span_ms
+        return last - first, (end - start) / within_ms

@@ -57,7 +57,9 @@ class _Trigger:
             # A diluted sample would dent the trend, and make the next sound one look like a rise.
             is_crowded = 0 < self._next_point - ts <= self._window_ms // _TREND_POINTS
             if quality or is_crowded:
-                worseness, may_clear = self.rise.peek(ts, worseness), False
+                start = ts - self._window_ms
+                past = (known for at, known in self.rise.points if start <= at <= ts)
+                worseness, may_clear = worseness - min(past, default=worseness), False
             else:
                 worseness = self.rise.add(ts, worseness)
                 self._next_point = ts + self._window_ms // _TREND_POINTS

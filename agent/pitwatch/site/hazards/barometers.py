@@ -12,7 +12,7 @@ from pitwatch.words import Words
 class BarometerEntry(PartEntry):
     pressure: SignalId
     fall_hpa_h: Positive = 1.0
-    over_s: float = Field(3600, ge=60, le=86400, description="seconds, from a minute to a day")
+    over_s: float = Field(1800, ge=60, le=86400, description="seconds, from a minute to a day")
     void_m3: Positive | None = None
 
 
@@ -24,7 +24,7 @@ def add_barometer(draft: Draft, place: Place, entry: BarometerEntry) -> None:
         "警惕采空区气体涌出：关注回风隅角与密闭",
         at_or_above=entry.fall_hpa_h,
         clear_below=entry.fall_hpa_h / 2,
-        off_delay_s=entry.over_s / 2,
+        off_delay_s=entry.over_s,
     )
     part.signal("fall", "hPa/h", Words("fall of the barometer", "气压下降速率"), [falling])
     if entry.void_m3:
@@ -34,6 +34,7 @@ def add_barometer(draft: Draft, place: Place, entry: BarometerEntry) -> None:
             id=entry.id,
             name=entry.name,
             pressure=part.input("pressure", entry.pressure, "hPa"),
+            fall_hpa_h=entry.fall_hpa_h,
             over_s=entry.over_s,
             void_m3=entry.void_m3,
         )

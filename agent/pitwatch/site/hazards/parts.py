@@ -201,6 +201,7 @@ class Barometer:
     id: str
     name: str | None
     pressure: Input
+    fall_hpa_h: float
     over_s: float
     void_m3: float | None
 
