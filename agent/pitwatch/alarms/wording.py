@@ -2,7 +2,8 @@
 
 from pitwatch.inputs.readings import CALIBRATION, EXTRAPOLATED, LATE, OVER_RANGE, RETAINED
 from pitwatch.site.description import Level, Limit, Signal
-from pitwatch.words import Words
+from pitwatch.site.forecasts import ForecastModel
+from pitwatch.words import Words, spoken
 
 _REMARKS = {
     CALIBRATION: Words("during calibration", "调校期间"),
@@ -34,6 +35,25 @@ def limit_message(
         en, zh = f"{en} (model trained on simulated data)", f"{zh}（模型由模拟数据训练）"
     title = signal.title
     return Words(f"{title}: {en}", f"{title}：{zh}")
+
+
+def forecast_note(model: ForecastModel, is_likely: bool, present: float, chance: float) -> Words:
+    """Such as "T1 likely to reach 1.0 % within 3 min (chance 40 %)"."""
+    target, unit, limit = model.inputs[0].signal, model.output.unit, model.output.limits[0].value
+    number = f"{limit:.1f}" if unit == "%" and limit == round(limit) else f"{limit:g}"
+    amount, within = f"{number} {unit}".rstrip(), spoken(model.spec.horizon_ms)
+    if not is_likely:
+        en, zh = "no longer likely to reach", "已不大可能达到"
+    elif present >= limit:
+        en, zh = "likely to be at or above", "可能仍达到"
+    else:
+        en, zh = "likely to reach", "可能达到"
+    percent = f"{min(100 * chance, 99):.0f} %"
+    en = f"{target} {en} {amount} within {within.en} (chance {percent})"
+    zh = f"{target} 在 {within.zh}内{zh} {amount}（概率 {percent}）"
+    if not model.spec.recommended:
+        en, zh = f"{en} (not shown to beat a plain threshold)", f"{zh}（未证实优于普通阈值）"
+    return Words(en, zh)
 
 
 def _sentence(

@@ -1,19 +1,20 @@
-"""Run the site's models in batches, and tell the operator when one cannot be trusted."""
+"""Run the site's models, each bundle on a batch of rows."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, Protocol
 
 from pitwatch.alarms.board import Board
-from pitwatch.alarms.crowd import Crowd
-from pitwatch.alarms.events import Cause
 from pitwatch.engine.faults import Faults
 from pitwatch.engine.gather import Gatherer
+from pitwatch.engine.model_health import ModelHealth, crash, no_reading_of
 from pitwatch.engine.outputs import Outputs
 from pitwatch.engine.point import Point
 from pitwatch.inputs.readings import EXTRAPOLATED, LATE, UNAVAILABLE
-from pitwatch.site.description import Level, Model
+from pitwatch.models.manifest import BundleError
+from pitwatch.site.description import Model
+from pitwatch.site.forecasts import ForecastModel
 from pitwatch.timeline import Timeline, milliseconds
 from pitwatch.words import Words
 
@@ -24,35 +25,16 @@ Bundles = Mapping[Path, "Bundle | str"]
 """Each folder's bundle, or why it could not be loaded."""
 
 
-class _Trouble:
-    """One kind of fault that models can have, grouped when many have it at once."""
+class Batch(Protocol):
+    """The models that share one bundle."""
 
-    def __init__(
-        self, family: str, crowd: Callable[..., Crowd], points: dict[str, Point], faults: Faults
-    ) -> None:
-        self._family, self._points, self._faults = family, points, faults
-        self._crowd = crowd(alone=self._report)
-        self.causes: dict[str, Words] = {
-            id_: Words("see its earlier event", "见此前的事件")
-            for id_, point in points.items()
-            if id_ in self._crowd.members or faults.is_active(point.signal, family)
-        }
+    rows: list[Any]
+    """Waiting to be run."""
 
-    def begin(self, model_id: str, message: Words) -> None:
-        self.causes[model_id] = message
-        if self._faults.is_active(self._points[model_id].signal, self._family):
-            self._report(model_id)
-        else:
-            self._crowd.add(model_id)
+    def add(self, model: Any, points: Mapping[str, Point], timeline: Timeline) -> None: ...
 
-    def end(self, point: Point, words: Words) -> None:
-        self._crowd.leave(point.signal.id)
-        if self._faults.recover(point.signal, self._family, point.ts, point.value, words):
-            del self.causes[point.signal.id]
-
-    def _report(self, model_id: str) -> None:
-        cause = Cause(self.causes[model_id])
-        self._faults.report(self._points[model_id].signal, self._family, cause)
+    def run(self) -> int:
+        """Returns how many estimates it made."""
 
 
 class Estimates:
@@ -66,129 +48,90 @@ class Estimates:
         faults: Faults,
         outputs: Outputs,
     ) -> None:
-        self.waiting: dict[Bundle, list[tuple[Point, int, list[float], int]]] = {}
+        self.waiting: list[Batch] = []
+        """A batch puts itself here with its first row."""
         self.made = 0
-        self._outputs = outputs
-        self._points = {model.output.id: points[model.output.id] for model in models}
-        self._gatherers: dict[Point, Gatherer] = {}
-        crowd = partial(
-            Crowd, board, timeline, kind="fault", level=Level.WARNING, population=self._points
-        )
-        self._unavailable = _Trouble(
-            "fault",
-            partial(
-                crowd, "models.unavailable", headline=Words("models are unavailable", "模型不可用")
-            ),
-            self._points,
-            faults,
-        )
-        self._extrapolating = _Trouble(
-            "range",
-            partial(
-                crowd,
-                "models.ranges",
-                headline=Words("models are outside their trained range", "模型超出训练范围"),
-            ),
-            self._points,
-            faults,
-        )
+        own_points = {model.output.id: points[model.output.id] for model in models}
+        self._health = health = ModelHealth(own_points, board, timeline, faults)
+        batches: dict[Path, Batch] = {}
         for model in models:
-            point = self._points[model.output.id]
-            bundle = model.problem or bundles[model.folder]
-            if isinstance(bundle, str):
-                self._unavailable.begin(model.output.id, _unavailable(Words.verbatim(bundle)))
-                continue
-            self._gatherers[point] = Gatherer(
-                model.inputs,
-                points,
-                timeline,
-                partial(self._queue, bundle, point),
-                milliseconds(model.every_s),
-            )
+            try:
+                if isinstance(bundle := model.problem or bundles[model.folder], str):
+                    raise BundleError(bundle)
+                if model.folder not in batches and isinstance(model, ForecastModel):
+                    from pitwatch.engine.forecasts import ForecastBatch  # it needs numpy
+
+                    batches[model.folder] = ForecastBatch(
+                        bundle, self.waiting, outputs, health, board
+                    )
+                elif model.folder not in batches:
+                    batches[model.folder] = _RowBatch(bundle, self.waiting, outputs, health)
+                batches[model.folder].add(model, points, timeline)
+            except BundleError as error:
+                health.fail(points[model.output.id], Words.verbatim(str(error)))
 
     def states(self) -> dict[str, str]:
-        troubles = self._extrapolating.causes | self._unavailable.causes
-        return {
-            id_: troubles[id_].en
-            if id_ in troubles
-            else ("waiting for inputs" if point.quality & UNAVAILABLE else "running")
-            for id_, point in self._points.items()
-        }
+        return self._health.states()
 
     def run(self) -> None:
         while self.waiting:  # one model's estimate may be another's input
-            batches, self.waiting = self.waiting, {}
-            for bundle, rows in batches.items():
-                self._run_batch(bundle, rows)
+            self.made += self.waiting.pop(0).run()
 
-    def _queue(
-        self, bundle: "Bundle", point: Point, ts: int, values: list[float], quality: int
+
+class _RowBatch:
+    """Models of their inputs' present values."""
+
+    def __init__(
+        self, bundle: "Bundle", waiting: list[Batch], outputs: Outputs, health: ModelHealth
     ) -> None:
-        self.waiting.setdefault(bundle, []).append((point, ts, values, quality))
+        self.rows: list[tuple[Point, int, list[float], int]] = []
+        self._bundle, self._waiting, self._outputs, self._health = bundle, waiting, outputs, health
+        self._gatherers: dict[Point, Gatherer] = {}
+        self._parts: dict[Point, dict[str, Point]] = {}
 
-    def _run_batch(self, bundle: "Bundle", rows: list[tuple[Point, int, list[float], int]]) -> None:
-        whole = [values for _, _, values, _ in rows if values]
-        results: list[tuple[float, float, float, bool]] = []
+    def add(self, model: Model, points: Mapping[str, Point], timeline: Timeline) -> None:
+        point = points[model.output.id]
+        self._gatherers[point] = Gatherer(
+            model.inputs, points, timeline, partial(self._queue, point), milliseconds(model.every_s)
+        )
+        if model.parts:
+            self._parts[point] = {name: points[part.id] for name, part in model.parts.items()}
+
+    def run(self) -> int:
+        rows, self.rows = self.rows, []
+        whole = [row[2] for row in rows if row[2]]
         try:
-            if whole:
-                found = bundle.predict(whole)
-                columns = found.value, found.low, found.high, found.in_range
-                results = list(zip(*(column.tolist() for column in columns), strict=True))
+            found = self._bundle.predict(whole)
         except Exception as error:  # whatever a model does, measured alarms go on
             for point, ts, _, _ in rows:
-                self._fail(point, ts, Words.verbatim(str(error)[:200]))
-            return
-        answers = iter(results)
+                self._fail(point, ts, crash(error))
+            return 0
+        answers = enumerate(zip(*(column.tolist() for column in found[:4]), strict=True))
+        report, parts, health = self._outputs.report, self._parts, self._health
+        is_untroubled = health.is_untroubled
         for point, ts, values, quality in rows:
             if not values:
-                missing = ", ".join(self._gatherers[point].missing()) or "…"
-                self._fail(
-                    point, ts, Words(f"no good reading of {missing}", f"{missing} 没有有效读数")
-                )
+                self._fail(point, ts, no_reading_of(self._gatherers[point].missing()))
+                is_untroubled = False
                 continue
-            value, low, high, in_range = next(answers)
+            row, (value, low, high, in_range) = next(answers)
             if not in_range:
                 quality |= EXTRAPOLATED
-            self._outputs.report(point, ts, value, quality, None, low, high)
-            self.made += 1
-            if not quality & LATE:
-                self._review(bundle, point, values)
+            report(point, ts, value, quality, None, low, high)
+            if parts and point in parts:
+                for name, part in parts[point].items():
+                    report(part, ts, float(found.parts[name][row]), quality)
+            if (quality or not is_untroubled) and not quality & LATE:
+                health.review(point, self._bundle.manifest.inputs, values)
+                is_untroubled = False
+        return len(whole)
 
-    def _review(self, bundle: "Bundle", point: Point, values: list[float]) -> None:
-        model_id = point.signal.id
-        if point.quality & UNAVAILABLE:
-            self._unavailable.begin(
-                model_id, Words("model unavailable: it gave no number", "模型不可用：未给出数值")
-            )
-            return
-        if model_id in self._unavailable.causes and not point.quality & ~EXTRAPOLATED:
-            self._unavailable.end(point, Words("the model is running again", "模型已恢复运行"))
-        if point.quality & EXTRAPOLATED:
-            told = self._extrapolating.causes.get(model_id)
-            self._extrapolating.begin(model_id, told or _outside_range(bundle, values))
-        elif model_id in self._extrapolating.causes and not point.quality:
-            self._extrapolating.end(
-                point,
-                Words("its inputs are inside the trained range again", "输入已回到训练范围内"),
-            )
+    def _queue(self, point: Point, ts: int, values: list[float], quality: int) -> None:
+        if not self.rows:
+            self._waiting.append(self)
+        self.rows.append((point, ts, values, quality))
 
     def _fail(self, point: Point, ts: int, reason: Words) -> None:
-        self._outputs.report(point, ts, None, UNAVAILABLE)
-        self._unavailable.begin(point.signal.id, _unavailable(reason))
-
-
-def _unavailable(reason: Words) -> Words:
-    return Words(f"model unavailable: {reason.en}", f"模型不可用：{reason.zh}")
-
-
-def _outside_range(bundle: "Bundle", values: list[float]) -> Words:
-    strays = ", ".join(
-        f"{column.name} {value:g} ({column.low:g} … {column.high:g})"
-        for column, value in zip(bundle.manifest.inputs, values, strict=True)
-        if not column.low <= value <= column.high
-    )
-    return Words(
-        f"outside the trained range: {strays or 'an estimated input'}. "
-        "The estimate may be too low, and a real incident looks like this",
-        f"超出训练范围：{strays or '某个估计的输入'}。估计值可能偏低，真实事故正是这种表现",
-    )
+        for each in (point, *self._parts.get(point, {}).values()):
+            self._outputs.report(each, ts, None, UNAVAILABLE)
+        self._health.fail(point, reason)
