@@ -12,7 +12,7 @@ from pitwatch.service.receiver import Receiver
 class Wire:
     """Stands in for the connection, and keeps what the agent publishes."""
 
-    is_subscribed = True
+    is_live = True
 
     def __init__(self):
         self.sent = []

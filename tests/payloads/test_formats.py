@@ -135,7 +135,7 @@ def test_over_range_wins_over_a_sentinel(mine, scale):
     assert "raised T1.high critical" in pit.send("gw/x", payload)
 
 
-@pytest.mark.parametrize(("path", "field"), [("status", "status"), ("{tag}_q", "ch4_q")])
+@pytest.mark.parametrize(("path", "field"), [("status", "status"), ("{tag}_s", "ch4_s")])
 def test_a_status_beside_the_value(mine, path, field):
     more = f'status_path = "{path}"\nstatus_codes = {{ 2 = "calibrating" }}'
     pit = mine(source("influx", more=more), GAS)

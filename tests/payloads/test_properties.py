@@ -31,7 +31,7 @@ SHAPES = {
     "telegraf": ('time_unit = "ms"', lambda v, t: {"fields": {"T1": v}, "timestamp": t}),
     "json": (
         PATHS + '\ntime_path = "$.t"\ntime_unit = "ms"',
-        lambda v, t: {"t": t, "data": [{"id": "T1", "v": v, "q": 0}]},
+        lambda v, t: {"t": t, "data": [{"id": "T1", "v": v, "q": 192}]},
     ),
 }
 EVERY_SOURCE = [

@@ -37,7 +37,9 @@ class Calibrations:
         self._timeline.at(due, partial(self._expire, point, due))
 
     def end(self, point: SensorPoint, order: Order | None = None) -> None:
-        self.ordered.pop(point.signal.id, None)
+        wall, skew = self._timeline.wall, self._timeline.skew
+        since, until = self.ordered.pop(point.signal.id, (wall, wall))
+        point.calibrated = since - skew, min(until, wall) - skew
         point.calibrating_until = 0
         message = Words("calibration is over", "调校结束").about(point.signal.title)
         self._board.announce("calibration_ended", message, order, point.signal.id)

@@ -43,7 +43,13 @@ def judge_time(point: SensorPoint, ts: int, timeline: Timeline, is_live: bool) -
     in_order = ts >= point.ts
     near_own_clock = abs(ts - now - point.offset) <= stale_ms
     near_gateway = abs(ts - timeline.wall) <= stale_ms
-    stepped_with_gateway = not near_own_clock and not point.own_clock
+    # The order is waived once for each step, and only if the last stamp is now out of the question.
+    stepped_with_gateway = (
+        not near_own_clock
+        and not point.own_clock
+        and point.offset != timeline.skew
+        and point.ts - timeline.wall > stale_ms
+    )
     if near_gateway and (in_order or stepped_with_gateway):
         if point.own_clock or not near_own_clock:
             point.offset, point.own_clock = timeline.skew, False

@@ -73,7 +73,7 @@ class Intake:
         if ts is not None and not EARLIEST_TS <= ts <= LATEST_TS:
             ts, status = None, status | BAD_TIME
         if ts is None:
-            if status & RETAINED and self._repeats_unstamped(point, value):
+            if status & RETAINED and self._repeats_unstamped(point, value, status):
                 self.copies_dropped += 1
                 return
             ts, status = timeline.wall, status | UNSTAMPED
@@ -81,16 +81,22 @@ class Intake:
             self.copies_dropped += 1
             return
         quality = status & ~(QUEUED | UNSTAMPED) | _judge_value(point, value, status)
+        if quality & (INVALID | OUT_OF_RANGE):
+            quality &= ~UNCERTAIN  # the value itself says what is wrong
+        # Garbage says nothing of its sender's clock, and must not make the next reading late.
+        has_time = not (status & UNSTAMPED and quality & NO_VALUE)
         if not status & HISTORY:
-            quality |= self._judge_time(point, ts, status)
-            if point.calibrating_until:
+            if has_time or status & (RETAINED | QUEUED):
+                quality |= self._judge_time(point, ts, status)
+            since, until = point.calibrated
+            if point.calibrating_until or since <= ts - point.offset < until:
                 quality |= CALIBRATION
         sent = status & SENDER_BITS
         self._journal += _pack(point.number, ts, value, sent, quality)
         self.copies.remember(point, ts, value, sent, quality)
         if status & HISTORY:
             return
-        if not quality & (LATE | OFF_CLOCK | BAD_TIME):
+        if has_time and not quality & (LATE | OFF_CLOCK | BAD_TIME):
             point.ts = ts
             if point.times and ts < point.times[-1]:
                 self.copies.start_over(point)
@@ -124,8 +130,9 @@ class Intake:
         return GOOD
 
     @staticmethod
-    def _repeats_unstamped(point: SensorPoint, value: float) -> bool:
-        return value == point.value or (point.retained is not None and value == point.retained[1])
+    def _repeats_unstamped(point: SensorPoint, value: float, status: int) -> bool:
+        """Only the present value: once another has come between, the same number may be news."""
+        return value == point.value and not (status ^ point.quality) & (FAULT | OVER_RANGE)
 
     @staticmethod
     def _report_doubts(
@@ -135,6 +142,7 @@ class Intake:
         stepped_back = point.drift is not None and point.drift.arrivals >= _LATE_RUN
         off_clock = is_live and (quality & (OFF_CLOCK | BAD_TIME) or stepped_back)
         if off_clock:
+            point.quality |= quality & LATE  # what it sent before is no longer its value
             source.bad_clock(point, ts, value, quality)
         if off_clock or not quality & (RETAINED | LATE | OFF_CLOCK):
             source.heard(point)

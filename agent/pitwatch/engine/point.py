@@ -62,6 +62,7 @@ class SensorPoint(Point):
     """`ts` is the time of the last accepted reading; the other times are on the timeline."""
 
     __slots__ = (
+        "calibrated",
         "calibrating_until",
         "calm_high",
         "calm_low",
@@ -92,6 +93,8 @@ class SensorPoint(Point):
         self.troubled = False
         """A fault stands, or may: each reading must be looked at closely."""
         self.calibrating_until = 0
+        self.calibrated = 0, 0
+        """Its last calibration's start and end, for readings that arrive after it."""
         self.offset = 0
         """Where its clock stands against the timeline."""
         self.own_clock = False

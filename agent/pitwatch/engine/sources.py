@@ -2,6 +2,7 @@
 
 import math
 from functools import partial
+from itertools import pairwise
 
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.crowd import CROWD_SIZE, Crowd
@@ -15,7 +16,15 @@ from pitwatch.words import Words, spoken
 
 DEFAULT_SOURCE = "sensors"
 _OVERDUE_SHARE = 0.75
-_NOT_PRESENT = readings.RETAINED | readings.OFF_CLOCK | readings.UNAVAILABLE | readings.RESTORED
+_USUAL_JITTER = 1.05
+_GRACE_MS = 60_000
+_NOT_PRESENT = (
+    readings.RETAINED
+    | readings.LATE
+    | readings.OFF_CLOCK
+    | readings.UNAVAILABLE
+    | readings.RESTORED
+)
 
 
 class Source:
@@ -49,6 +58,7 @@ class Source:
                 or faults.is_active(point.signal, "clock")
             )
             self._watch_silence(point)
+        timeline.at(timeline.now, self._resume_silences)  # by then their last readings are recalled
 
     def blind(self) -> int:
         return sum(
@@ -87,7 +97,7 @@ class Source:
         """A reload is no outage: silence goes on being timed, and a learnt clock stays learnt."""
         point.quality, point.times, point.values = old.quality, old.times, old.values
         point.offset, point.own_clock, point.drift = old.offset, old.own_clock, old.drift
-        point.heard = old.heard
+        point.heard, point.calibrated = old.heard, old.calibrated
         self._watch_silence(point)
 
     def bad_reading(self, point: SensorPoint, ts: int, value: float, quality: int) -> None:
@@ -131,6 +141,17 @@ class Source:
         )
         point.troubled = not (is_sound and is_punctual)
 
+    def _resume_silences(self) -> None:
+        """A restart gives a slow sensor a moment's grace, and not its whole period again."""
+        for point in self._points.values():
+            if point.quality & readings.RESTORED and point.ts >= 0:
+                heard = max(
+                    point.ts - point.offset, self._timeline.now + _GRACE_MS - point.stale_ms
+                )
+                if heard < point.heard:
+                    point.heard = heard
+                    self._watch_silence(point)
+
     def _watch_silence(self, point: SensorPoint) -> None:
         """One timer a period, and none a reading: it looks at `heard` only when it falls due."""
         point.silence_due = point.heard + point.stale_ms + 1
@@ -171,10 +192,12 @@ class Source:
     def _overdue_together(self) -> list[SensorPoint]:
         """Sensors fall due one by one, so look ahead to those that are nearly due."""
         now = self._timeline.now
+        quiet_ms = now - max(point.heard for point in self._points.values())
         overdue = [
             point
             for id_, point in self._points.items()
             if now - point.heard >= _OVERDUE_SHARE * point.stale_ms
+            and (2 * quiet_ms >= point.stale_ms or now - point.heard > _usual_wait_ms(point))
             and id_ not in self._quiet.members
             and not self._faults.is_active(point.signal, "fault")
         ]
@@ -196,6 +219,11 @@ class Source:
         self._faults.report(self._points[signal_id].signal, "clock", cause)
 
 
+def _usual_wait_ms(point: SensorPoint) -> float:
+    longest = max((later - ts for ts, later in pairwise(point.times[-4:])), default=point.stale_ms)
+    return min(_USUAL_JITTER * longest, point.stale_ms)
+
+
 def _describe(point: SensorPoint, value: float, quality: int) -> Words:
     sensor = point.sensor
     if quality & readings.OVER_RANGE:
@@ -211,6 +239,6 @@ def _describe(point: SensorPoint, value: float, quality: int) -> Words:
             f"读数 {value:g} 超出量程 {span}",
         )
     return Words(
-        "it sent its value as text, or with an unknown status, so it cannot clear an alarm",
-        "数值为文本或状态不明，不能用于解除报警",
+        "its value came as text, in another unit or with a doubtful status, so it clears no alarm",
+        "数值为文本、单位不符或状态不明，不能用于解除报警",
     )

@@ -16,8 +16,11 @@ from pitwatch.inputs.readings import (
     Reading,
     status_bits,
 )
+from pitwatch.units import standard_spelling
 
 MAX_READINGS = 50_000
+OPC_GOOD = "192"
+"""A status of 0 is normal, but a quality of 0 is OPC's Bad."""
 _MAX_STATUS_LENGTH = 80
 
 
@@ -35,24 +38,30 @@ decode_plain = msgspec.json.Decoder(Plain | list[Plain]).decode
 NOT_PLAIN = (msgspec.DecodeError, UnicodeDecodeError)
 
 
-def decode_any(payload: bytes) -> list[Reading]:
-    """One bad element must not hide the others, so each is judged alone."""
+def decode_any(payload: bytes, unit: str | None = None) -> list[Reading]:
+    """One bad element must not hide the others, so each is judged alone, against `unit` too."""
     try:
         # Unlike msgspec, json takes the NaN that senders write, and integers of any size as floats.
         body = json.loads(payload, parse_int=float)
     except (ValueError, RecursionError):
         raise Undecodable("not JSON") from None
-    return [_reading(item) for item in (body if isinstance(body, list) else [body])]
+    return [_reading(item, unit) for item in (body if isinstance(body, list) else [body])]
 
 
-def _reading(item: Any) -> Reading:
+def _reading(item: Any, unit: str | None) -> Reading:
     if not isinstance(item, dict):
         return None, *_value(item)
     value, bits = _value(item.get("value"))
     for key in ("status", "quality"):
         if (status := item.get(key)) is not None:
             word = f"{status:g}" if isinstance(status, float) else str(status)
-            bits |= status_bits(word[:_MAX_STATUS_LENGTH])
+            if key == "quality" and word.strip().isdecimal():
+                bits |= GOOD if word == OPC_GOOD else UNCERTAIN
+            else:
+                bits |= status_bits(word[:_MAX_STATUS_LENGTH])
+    if unit is not None and (sent := item.get("unit")) not in (None, "", unit):
+        is_same = isinstance(sent, str) and standard_spelling(sent[:_MAX_STATUS_LENGTH]) == unit
+        bits |= GOOD if is_same else UNCERTAIN
     if (history := item.get("history", False)) is not False:
         bits |= HISTORY if history is True else UNCERTAIN
     if "ts" not in item:

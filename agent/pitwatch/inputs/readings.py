@@ -48,6 +48,7 @@ _WORDS = {
     OFF_CLOCK: "off_clock",
     EXTRAPOLATED: "extrapolated",
     UNAVAILABLE: "unavailable",
+    RESTORED: "restored",
     UNSYNCED: "unsynced",
 }
 _STATUS_WORDS = {
@@ -57,10 +58,9 @@ _STATUS_WORDS = {
     **dict.fromkeys(("fault", "bad", "error", "故障", "传感器故障", "分站故障", "断线"), FAULT),
     **dict.fromkeys(("over_range", "overrange", "超量程"), OVER_RANGE),
     **dict.fromkeys(("calibration", "calibrating", "调校", "标校"), CALIBRATION),
-    # Words of an exported history: the value speaks for itself, or the label must be kept.
-    **dict.fromkeys(("invalid", "out_of_range"), GOOD),
+    # Words of an exported history. "invalid" and "out_of_range" are left to be uncertain.
     **{_WORDS[bit]: bit for bit in (HISTORY, UNCERTAIN, BAD_TIME, RETAINED)},
-    **dict.fromkeys(("late", "off_clock", "unsynced"), RETAINED),
+    **dict.fromkeys(("late", "off_clock", "restored", "unsynced"), RETAINED),
 }
 
 RECORD = struct.Struct("<IqdBI")

@@ -17,6 +17,7 @@ from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
 from paho.mqtt.subscribeoptions import SubscribeOptions
 
+from pitwatch.mqtt.backlog import PING, PING_ANSWER, Backlog
 from pitwatch.mqtt.credentials import apply_credentials
 from pitwatch.mqtt.wire import Framer, Message, ProtocolError, encode_pubacks, encode_publish
 from pitwatch.site.description import Broker
@@ -52,6 +53,10 @@ class Connection:
         `filters` says, for each, whether a live message must show that its sender retained it.
         """
         self.is_accepted = self.is_subscribed = self.has_more = False
+        self.is_live = False
+        """What arrives from now on has not been waiting at the broker."""
+        self._backlog: Backlog | None = None
+        self._taken = self._acknowledged = 0
         self.refused_filters: list[str] = []
         self.window = _WINDOW if broker.mqtt5 else _WINDOW_MQTT311
         self.largest_packet: int = 1 << 28
@@ -105,9 +110,11 @@ class Connection:
             while True:
                 messages, other = self.framer.feed(data)
                 if messages:
-                    deliver(messages, not self.is_subscribed)
+                    deliver(messages, not self.is_live)
                 if not other:
                     return
+                if self._backlog and other == PING_ANSWER:
+                    self._watch_backlog(self._backlog.is_over(self._received))
                 self._paho.inbox, data = other, b""
                 self._paho.loop_read()
         except ProtocolError as error:
@@ -124,10 +131,14 @@ class Connection:
 
     def take_packet_ids(self) -> list[bytes]:
         packet_ids, self.framer.packet_ids = self.framer.packet_ids, []
+        self._taken += len(packet_ids)
         return packet_ids
 
     def acknowledge(self, packet_ids: list[bytes]) -> None:
         self._output.append(encode_pubacks(packet_ids))
+        self._acknowledged += len(packet_ids)
+        if self._backlog:
+            self._watch_backlog(is_over=False)
 
     def publish(self, topic: bytes, payload: bytes, retain: bool = False) -> int:
         """QoS 1. The broker's answer will carry the packet id that this returns."""
@@ -148,6 +159,8 @@ class Connection:
 
     def keep_alive(self) -> None:
         self._paho.loop_misc()
+        if self._backlog:
+            self._watch_backlog(self._backlog.is_overdue)
 
     def disconnect(self) -> None:
         """A farewell, so that the broker does not publish the will."""
@@ -155,6 +168,17 @@ class Connection:
 
     def close(self) -> None:
         self.socket.close()
+
+    @property
+    def _received(self) -> int:
+        return self._taken + len(self.framer.packet_ids)
+
+    def _watch_backlog(self, is_over: bool) -> None:
+        if is_over:
+            self.is_live, self._backlog = True, None
+        elif self._backlog and self._backlog.wants_ping(self._acknowledged):
+            self._output.append(PING)
+            self.flush()
 
     def _read(self) -> bytes:
         data = b""
@@ -197,7 +221,11 @@ class Connection:
     def _on_suback(
         self, paho: Client, _: Any, mid: int, reasons: list[ReasonCode], __: Any
     ) -> None:
-        self.is_subscribed = True
+        if not self.is_subscribed:
+            self.is_subscribed, self.is_live = True, not self._received
+            if self._received:
+                self._backlog = Backlog(max(1, self._received - self._acknowledged))
+                self._watch_backlog(is_over=False)
         answers = zip(self._asked.pop(mid, []), reasons, strict=False)
         self.refused_filters += [topic for topic, reason in answers if reason.is_failure]
 

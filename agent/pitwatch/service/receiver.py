@@ -127,7 +127,10 @@ class Receiver:
             self._reject("unknown sensor", topic, payload)
         else:
             try:
-                if flags & OVERSIZED or len(readings := decode_any(payload)) > MAX_READINGS:
+                if (
+                    flags & OVERSIZED
+                    or len(readings := decode_any(payload, point.sensor.unit)) > MAX_READINGS
+                ):
                     raise Undecodable("too large")
             except Undecodable as reason:
                 self._reject(str(reason), topic, payload)

@@ -106,7 +106,7 @@ class SparkplugHost:
             if self._connection is not None:
                 self._start_afresh()
             self._connection = connection
-        if connection is None or not connection.is_subscribed:
+        if connection is None or not connection.is_live:
             return
         is_review = now >= self._review_at
         if is_review:

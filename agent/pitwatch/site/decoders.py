@@ -28,7 +28,7 @@ def decoder_of(source: SourceEntry, site_zone: tzinfo) -> Decoder:
         if source.time_format
         else epoch_reader(source.time_unit or USUAL_TIME_UNITS.get(source.format, "ms"))
     )
-    meaning_of = StatusMap(source.status_codes, source.status_bits)
+    meaning_of = StatusMap(source.status_codes, source.status_bits, source.status_path or "")
     status = source.status_path
     decode: Decoder
     is_field = source.format != "json" or "{tag}" in (status or "")

@@ -98,6 +98,12 @@ def _bind(draft: Draft, place: Place, entry: SensorEntry, sensor: Sensor) -> Non
         draft.claim(place, "tag", tag)
     check_scale(place, entry.scale)
     if "source" not in place.document.tables:
+        if {"/", "+", "#"} & set(entry.tag or ""):
+            place.wrong(
+                "tag",
+                'a topic\'s last level cannot hold "/", "+" or "#"; add the [[source]] that sends '
+                "it or, if it is a log's heading, give it as the name",
+            )
         for key in entry.model_fields_set & {"device", "scale", "offset"}:
             place.wrong(key, "only a [[source]] uses it; add one, or remove this key")
     after_scaling: dict[float, None] = {}

@@ -1,9 +1,11 @@
 """What a sender's status codes mean. One that nobody has explained can raise, but not clear."""
 
+import re
 from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
+from pitwatch.inputs.native import OPC_GOOD
 from pitwatch.inputs.payloads.samples import Decoder, Sample, label
 from pitwatch.inputs.readings import (
     CALIBRATION,
@@ -29,7 +31,9 @@ _LONGEST_CODE = 80
 class StatusMap:
     """`codes` explains whole codes, with "" for a missing one; `flags` explains single bits."""
 
-    def __init__(self, codes: Mapping[str, str], flags: Mapping[str, str]) -> None:
+    def __init__(self, codes: Mapping[str, str], flags: Mapping[str, str], field: str) -> None:
+        if not flags and re.search(r"quality|(^|[^a-z])q$", field, re.IGNORECASE):
+            codes = {OPC_GOOD: "good", **codes}
         self._codes = {_key(code): MEANINGS[meaning] for code, meaning in codes.items()}
         self._flags = {1 << int(bit): MEANINGS[meaning] for bit, meaning in flags.items()}
         # Where the site says that 1 or 192 is good, 0 is likelier to mean bad than normal.
