@@ -19,7 +19,7 @@ from pitwatch.console.orders import Orders, carry_out
 from pitwatch.console.picture import heartbeat_of
 from pitwatch.console.refusal import Refusal, as_json
 from pitwatch.console.sessions import User
-from pitwatch.console.trends import BUCKETS, trend
+from pitwatch.console.trends import BUCKETS, SPARKLINE_BUCKETS, sparklines, trend
 from pitwatch.errors import UserError
 from pitwatch.history.events import LAST_SEQ
 from pitwatch.inputs.readings import LATEST_TS
@@ -27,6 +27,7 @@ from pitwatch.inputs.readings import LATEST_TS
 LARGEST_BODY = 256 << 10
 LONGEST_PERIOD_MS = 400 * 86_400_000
 EVENTS_A_PAGE = 100
+_SPARKLINE_MS, _MOST_SPARKLINES = 600_000, 50
 _COOKIE_LIFE_S = 400 * 86400  # the session, not the cookie, decides when it ends
 _Moment = Annotated[int, msgspec.Meta(ge=0, le=LATEST_TS)]
 _Text = Annotated[str, msgspec.Meta(max_length=200)]
@@ -73,6 +74,7 @@ class Api:
             "latest": self._latest,
             "events": self._events,
             "trend": self._trend,
+            "sparklines": self._sparklines,
             "goaf": self._goaf,
             "faces": self._faces,
             "heat-map": self._heat_map,
@@ -205,9 +207,14 @@ class Api:
         if (signal := catalogue.site.signals.get(period.of)) is None:
             raise Refusal(404, f"The site file has no {period.of}", f"站点文件中没有 {period.of}")
         start, end = period.bounds(BUCKETS)
-        drawn = await self._read(lambda: trend(desk.history, catalogue, signal, start, end, _now()))
+        drawn = await self._read(lambda: trend(desk.history, catalogue, signal, start, end))
         latest = desk.latest.of(catalogue, [signal.id]).get(signal.id)
         return drawn | {"start": start, "end": end, "latest": latest}
+
+    async def _sparklines(self, request: Request) -> object:
+        desk, ids = self._desk, request.query_params.get("of", "").split(",")[:_MOST_SPARKLINES]
+        start, end = _Period("", _SPARKLINE_MS).bounds(SPARKLINE_BUCKETS)
+        return await self._read(lambda: sparklines(desk.history, desk.catalogue, ids, start, end))
 
     async def _goaf(self, _: Request) -> object:
         return places.goafs(self._desk.catalogue, self._desk.latest)

@@ -1,5 +1,6 @@
 """One reading of the site file, in the forms that the pages need."""
 
+import math
 import secrets
 from collections.abc import Iterable
 from contextlib import suppress
@@ -8,10 +9,12 @@ from pathlib import Path
 import msgspec
 
 from pitwatch.models.manifest import BundleError, Interval, Manifest, read_manifest
-from pitwatch.site.description import Input, Sensor, Signal, Site
+from pitwatch.site.description import Input, Model, Sensor, Signal, Site
 from pitwatch.site.hazards import parts
 from pitwatch.words import Words
 
+FORECAST_COVERAGE = 0.9
+_MOST_WITNESSES = 3
 CODES = {
     "zone": parts.ZONES,
     "explosibility": parts.EXPLOSIBILITY,
@@ -32,13 +35,23 @@ class Catalogue:
         self.stations = {station.id: station for station in site.stations}
         self.faces = {face.id: face for face in site.faces}
         self.witnesses = _witnesses(site)
-        """For a signal, the sensor whose silence makes it old. A sensor is its own."""
+        """For a signal, a few sensors: if all are silent, it is old. A sensor is its own."""
         self.signals = msgspec.Raw(msgspec.json.encode(list(map(_summary, site.signals.values()))))
+
+    @staticmethod
+    def has_live_inputs(model: Model) -> bool:
+        return any(isinstance(given, Input) for given in model.inputs)
 
     def interval_of(self, signal_id: str) -> Interval | None:
         model = self.models.get(signal_id)
         manifest = self.manifests.get(model.folder) if model else None
         return manifest.interval if manifest else None
+
+    def ends_of(self, signal_id: str) -> list[Signal]:
+        """A forecast's interval changes from row to row, so its ends are signals themselves."""
+        ends = (self.site.signals.get(f"{signal_id}.{end}") for end in ("low", "high"))
+        found = [end for end in ends if end and end.basis == "forecast"]
+        return found if len(found) == 2 else []
 
     def codes(self, signal: Signal) -> list[Words | str] | None:
         """What the values 0, 1, 2… of a coded signal stand for."""
@@ -62,21 +75,33 @@ def _summary(signal: Signal) -> dict[str, object]:
     }
 
 
-def _witnesses(site: Site) -> dict[str, Sensor]:
-    found = {sensor.id: sensor for sensor in site.sensors}
+def _witnesses(site: Site) -> dict[str, list[Sensor]]:
+    found = {sensor.id: [sensor] for sensor in site.sensors}
 
-    def first_of(inputs: Iterable[Input | float]) -> Sensor | None:
+    def behind(inputs: Iterable[Input | float]) -> list[Sensor]:
         ids = (given.signal for given in inputs if isinstance(given, Input))
-        return next((found[id_] for id_ in ids if id_ in found), None)
+        return _few([sensor for id_ in ids for sensor in found.get(id_, ())])
 
-    owners = {station.id: first_of(station.gases.values()) for station in site.stations}
+    owners = {station.id: behind(station.gases.values()) for station in site.stations}
+    for goaf in site.goafs:
+        owners[goaf.id] = _few([sensor for id_ in goaf.stations for sensor in owners[id_][:1]])
     for face in site.faces:
-        owners |= {support.id: first_of(support.gauges) for support in face.supports}
+        owners |= {support.id: behind(support.gauges) for support in face.supports}
+        owners[face.id] = behind(gauge for support in face.supports for gauge in support.gauges)
     computed = {each.output.id: each.inputs for each in site.formulas}
     computed |= {each.output.id: each.inputs for each in site.models}
+    any_at_all = _few(site.sensors)  # they show at least that the agent was running
     for id_ in site.signals:  # in the file's order, so that inputs come before what uses them
         owner = id_.rpartition(".")[0]
-        witness = found.get(id_) or first_of(computed.get(id_, ()))
-        if witness := witness or owners.get(owner) or found.get(owner):
-            found[id_] = witness
+        found[id_] = (
+            found.get(id_)
+            or behind(computed.get(id_, ()))
+            or owners.get(owner)
+            or found.get(owner)
+            or any_at_all
+        )
     return found
+
+
+def _few(sensors: list[Sensor]) -> list[Sensor]:
+    return sensors[:: math.ceil(len(sensors) / _MOST_WITNESSES) or 1]

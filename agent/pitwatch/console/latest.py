@@ -1,6 +1,5 @@
 """Each signal's last stored value, and whether it is too old to stand for the present."""
 
-import math
 import time
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -66,10 +65,10 @@ class Latest:
             if id_ not in seen:
                 continue
             ts, value, quality = seen[id_].reading
-            is_stale = False
-            if witness := catalogue.witnesses.get(id_):
-                heard_at = seen[witness.id].at if witness.id in seen else -math.inf
-                is_stale = now - heard_at > witness.stale_after_s
+            is_stale = not any(
+                sensor.id in seen and now - seen[sensor.id].at <= sensor.stale_after_s
+                for sensor in catalogue.witnesses.get(id_, ())
+            )
             shown = None if quality & NO_VALUE else finite_or_none(value)
             values[id_] = Value(ts, shown, quality_words(quality), is_stale)
         return values

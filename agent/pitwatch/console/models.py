@@ -44,22 +44,26 @@ def running_models(catalogue: Catalogue, latest: Latest, states: dict[str, str])
     by_bundle = defaultdict(list)
     values = latest.of(catalogue, catalogue.models)
     for id_, model in catalogue.models.items():
-        value = values[id_].value if id_ in values else None
-        interval = catalogue.interval_of(id_)
-        half = None if value is None or not interval else float(half_width(interval, value))
-        by_bundle[model.folder].append(
-            {
-                "id": id_,
-                "state": states.get(id_) or model.problem,
-                "interval": None if value is None or half is None else (value - half, value + half),
-            }
-        )
+        state, interval = states.get(id_) or model.problem, _interval(catalogue, latest, id_)
+        by_bundle[model.folder].append({"id": id_, "state": state, "interval": interval})
     bundles = []
     for folder, members in by_bundle.items():
         manifest = catalogue.manifests.get(folder)
         card = _card(manifest) if manifest else None
         bundles.append({"name": folder.name, "card": card, "models": members})
     return {"bundles": bundles, "latest": values}
+
+
+def _interval(catalogue: Catalogue, latest: Latest, id_: str) -> list[float | None] | None:
+    last = latest.of(catalogue, [id_]).get(id_)
+    if last is None or last.value is None:
+        return None
+    if ends := catalogue.ends_of(id_):
+        return [end.value for end in latest.of(catalogue, (end.id for end in ends)).values()]
+    if interval := catalogue.interval_of(id_):
+        half = float(half_width(interval, last.value))
+        return [last.value - half, last.value + half]
+    return None
 
 
 def calculator_forms(site: Site) -> object:
@@ -153,7 +157,7 @@ def _calculators(site: Site) -> tuple[dict[str, _Calculator], list[str]]:
 
 
 def _card(manifest: Manifest) -> dict[str, object]:
-    interval = manifest.interval
+    interval, forecast = manifest.interval, manifest.forecast
     return {
         "task": manifest.task,
         "recipe": manifest.recipe,
@@ -162,6 +166,8 @@ def _card(manifest: Manifest) -> dict[str, object]:
         "unit": manifest.target.unit,
         "metrics": manifest.metrics,
         "rows": manifest.training.get("rows"),
+        "forecast": forecast
+        and {"horizon_ms": forecast.horizon_ms, "recommended": forecast.recommended},
         "interval": interval and {"coverage": interval.coverage},
     }
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from pitwatch.console.catalogue import CODES, Catalogue
 from pitwatch.console.latest import Latest
-from pitwatch.console.trends import longest_silences_ms
+from pitwatch.console.trends import carried_on
 from pitwatch.history.columns import Floats
-from pitwatch.history.reader import History, Overview
+from pitwatch.history.reader import History
 from pitwatch.mining.gas_sample import AIR_O2_PCT
 from pitwatch.mining.goaf_zones import COOLING_ABOVE_PCT, SUFFOCATION_BELOW_PCT
 from pitwatch.site.description import Input, Sensor, Site
@@ -120,7 +120,7 @@ def heat_map(history: History, site: Site, face: Face, start: int, end: int) -> 
         sensor = site.signals[gauge.signal]
         assert isinstance(sensor, Sensor)
         scale, offset = gauge.conversion
-        return _carried_on(views[gauge.signal], sensor.stale_after_s) * scale + offset
+        return carried_on(views[gauge.signal], sensor.stale_after_s).max * scale + offset
 
     return {
         "edges": views[gauges[0]].edges.tolist(),
@@ -134,15 +134,3 @@ def heat_map(history: History, site: Site, face: Face, start: int, end: int) -> 
             for support in face.supports
         ],
     }
-
-
-def _carried_on(view: Overview, stale_after_s: float) -> Floats:
-    """A reading fills the empty columns after it, for as long as it would have been fresh."""
-    used = ((view.count > 0) | (view.flags > 0)).nonzero()[0]
-    if not len(used):
-        return view.max
-    starts = view.edges[:-1]
-    last = np.maximum(used.searchsorted(np.arange(len(starts)), "right") - 1, 0)
-    stands_ms = longest_silences_ms(starts[used], view.flags[used], stale_after_s)
-    age = starts - starts[used][last]
-    return np.where((age >= 0) & (age <= stands_ms[last]), view.max[used][last], np.nan)

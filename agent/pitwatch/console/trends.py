@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pitwatch.console.catalogue import Catalogue
+from pitwatch.console.catalogue import FORECAST_COVERAGE, Catalogue
 from pitwatch.history.columns import Floats, Integers
-from pitwatch.history.reader import History
+from pitwatch.history.overview import bucket_edges
+from pitwatch.history.reader import History, Overview
 from pitwatch.inputs.readings import (
     CALIBRATION,
     EXTRAPOLATED,
@@ -17,10 +18,10 @@ from pitwatch.inputs.readings import (
     quality_words,
 )
 from pitwatch.models.manifest import Interval
-from pitwatch.site.description import Sensor, Signal
+from pitwatch.site.description import Signal
 from pitwatch.units import UnitError, conversion
 
-BUCKETS = 720
+BUCKETS, SPARKLINE_BUCKETS = 720, 50
 _MOST_PLAIN_READINGS = 3 * BUCKETS
 _REMARKABLE = NO_VALUE | OVER_RANGE | CALIBRATION | UNCERTAIN | EXTRAPOLATED
 _LOOK_BACK_MS = 30 * 86_400_000
@@ -38,15 +39,16 @@ class Trace(NamedTuple):
 
 
 def trend(
-    history: History, catalogue: Catalogue, signal: Signal, start: int, end: int, now: int
+    history: History, catalogue: Catalogue, signal: Signal, start: int, end: int
 ) -> dict[str, object]:
     own = trace = _read(history, signal, start, end)
-    witness, model = catalogue.witnesses.get(signal.id), catalogue.models.get(signal.id)
-    if signal.basis == "derived":
-        beat = _with_gaps(_read(history, witness, start, end), witness) if witness else None
-        trace = _held(own, _value_before(history, signal, start), beat, start, min(end, now))
-    elif witness:
-        trace = _with_gaps(own, witness, model.every_s if model else 0)
+    witnesses, model = catalogue.witnesses[signal.id], catalogue.models.get(signal.id)
+    stale_after_s = max(witness.stale_after_s for witness in witnesses)
+    if signal.basis == "derived" or (model and not catalogue.has_live_inputs(model)):
+        heard = _merged([_read(history, witness, start, end) for witness in witnesses])
+        trace = _held(own, _value_before(history, signal, start), _with_gaps(heard, stale_after_s))
+    else:
+        trace = _with_gaps(own, stale_after_s + (model.every_s if model else 0))
     remarks = own.flags & _REMARKABLE
     marked = remarks.nonzero()[0]
     return {
@@ -55,7 +57,7 @@ def trend(
         "low": trace.low.tolist(),
         "high": trace.high.tolist(),
         "bucket_ms": own.bucket_ms,
-        "interval": _interval(catalogue, signal, trace),
+        "interval": _interval(history, catalogue, signal, trace, start, end),
         "marks": [(int(own.ts[at]), quality_words(int(remarks[at]))) for at in marked],
         "codes": catalogue.codes(signal),
         "limits": [
@@ -71,13 +73,38 @@ def trend(
     }
 
 
-def longest_silences_ms(ts: Integers, flags: Integers, stale_after_s: float) -> Floats:
+def _longest_silences_ms(ts: Integers, flags: Integers, stale_after_s: float) -> Floats:
     """How long each reading stands. A log may be coarser than the live sensor without a gap."""
     allowed = np.full(len(ts), stale_after_s * 1000, np.float64)
     logged = flags & HISTORY > 0
     if logged.sum() > _MISSED_ROWS:
         allowed[logged] = max(allowed[0], _MISSED_ROWS * float(np.median(np.diff(ts[logged]))))
     return allowed
+
+
+def sparklines(
+    history: History, catalogue: Catalogue, ids: list[str], start: int, end: int
+) -> dict[str, object]:
+    found: dict[str, object] = {}
+    known = [id_ for id_ in ids if id_ in catalogue.witnesses]
+    for id_, view in history.overviews(known, start, end, SPARKLINE_BUCKETS).items():
+        view = carried_on(view, catalogue.witnesses[id_][0].stale_after_s)
+        found[id_] = {"low": view.min.tolist(), "high": view.max.tolist()}
+    return found
+
+
+def carried_on(view: Overview, stale_after_s: float) -> Overview:
+    """A reading fills the empty buckets after it, for as long as it would have been fresh."""
+    used = ((view.count > 0) | (view.flags > 0)).nonzero()[0]
+    if not len(used):
+        return view
+    starts = view.edges[:-1]
+    last = np.maximum(used.searchsorted(np.arange(len(starts)), "right") - 1, 0)
+    stands_ms = _longest_silences_ms(starts[used], view.flags[used], stale_after_s)
+    age = starts - starts[used][last]
+    stands = (age >= 0) & (age <= stands_ms[last])
+    low, high = (np.where(stands, each[used][last], np.nan) for each in (view.min, view.max))
+    return view._replace(min=low, max=high)
 
 
 def half_width(interval: Interval, values: Floats | float) -> Floats:
@@ -103,9 +130,9 @@ def _read(history: History, signal: Signal, start: int, end: int) -> Trace:
     return Trace(ts, low, high, view.flags[used], (end - start) // BUCKETS)
 
 
-def _with_gaps(trace: Trace, sensor: Sensor, more_s: float = 0) -> Trace:
+def _with_gaps(trace: Trace, stale_after_s: float) -> Trace:
     ts, low, high, flags, bucket_ms = trace
-    allowed = longest_silences_ms(ts, flags, sensor.stale_after_s + more_s) + 2 * bucket_ms
+    allowed = _longest_silences_ms(ts, flags, stale_after_s) + 2 * bucket_ms
     after = (np.diff(ts) > allowed[:-1]).nonzero()[0]
     return Trace(
         np.insert(ts, after + 1, ts[after] + 1),
@@ -116,22 +143,36 @@ def _with_gaps(trace: Trace, sensor: Sensor, more_s: float = 0) -> Trace:
     )
 
 
-def _held(own: Trace, first: float, beat: Trace | None, start: int, end: int) -> Trace:
-    """A derived value is stored when it changes, and stands while its sensor goes on reading."""
-    moments = np.array([start, max(start, end)]) if beat is None else beat.ts
-    last = own.ts.searchsorted(moments, "right")
-    standing = np.append(first, own.high)[last]
-    if beat is not None:
-        standing[np.isnan(beat.high)] = np.nan
-    is_new = ~np.isin(moments, own.ts)
-    moments, standing = moments[is_new], standing[is_new]
-    order = np.append(own.ts, moments).argsort(kind="stable")
-    return Trace(
-        np.append(own.ts, moments)[order],
-        np.append(own.low, standing)[order],
-        np.append(own.high, standing)[order],
-        np.append(own.flags, np.zeros_like(moments))[order],
-    )
+def _merged(traces: list[Trace]) -> Trace:
+    """When any of them had a value."""
+    ts, low, high, flags = (np.concatenate([trace[at] for trace in traces]) for at in range(4))
+    order = ts.argsort(kind="stable")
+    order = order[~np.isnan(high[order])]
+    bucket_ms = max(trace.bucket_ms for trace in traces)
+    return Trace(ts[order], low[order], high[order], flags[order], bucket_ms)
+
+
+def _held(own: Trace, first: float, heard: Trace) -> Trace:
+    """A derived value is stored when it changes, and stands while its sensors go on reading."""
+    is_new = ~np.isin(heard.ts, own.ts)
+    moments = heard.ts[is_new]
+    standing = np.append(first, own.high)[own.ts.searchsorted(moments, "right")]
+    standing[np.isnan(heard.high[is_new])] = np.nan
+    ts = np.append(own.ts, moments)
+    order = ts.argsort(kind="stable")
+    low, high = (np.append(values, standing)[order] for values in (own.low, own.high))
+    return Trace(ts[order], low, high, np.zeros_like(ts))
+
+
+def _beside(trace: Trace, ts: Integers, values: Floats, start: int, end: int) -> Floats:
+    """The values of the same moments as the trace's, or of the same buckets."""
+    wanted = trace.ts
+    if trace.bucket_ms:
+        edges = bucket_edges(start, end, BUCKETS)
+        wanted, ts = edges.searchsorted(wanted, "right"), edges.searchsorted(ts, "right")
+    at = ts.searchsorted(wanted)
+    is_there = (np.append(ts, -1)[at] == wanted) & ~np.isnan(trace.high)
+    return np.where(is_there, np.append(values, np.nan)[at], np.nan)
 
 
 def _value_before(history: History, signal: Signal, moment: int) -> float:
@@ -147,7 +188,16 @@ def _value_before(history: History, signal: Signal, moment: int) -> float:
     return np.nan
 
 
-def _interval(catalogue: Catalogue, signal: Signal, trace: Trace) -> dict[str, object] | None:
+def _interval(
+    history: History, catalogue: Catalogue, signal: Signal, trace: Trace, start: int, end: int
+) -> dict[str, object] | None:
+    if ends := catalogue.ends_of(signal.id):
+        lower, upper = (_read(history, each, start, end) for each in ends)
+        return {
+            "coverage": FORECAST_COVERAGE,
+            "low": _beside(trace, lower.ts, lower.low, start, end).tolist(),
+            "high": _beside(trace, upper.ts, upper.high, start, end).tolist(),
+        }
     if (interval := catalogue.interval_of(signal.id)) is None:
         return None
     below, above = half_width(interval, trace.low), half_width(interval, trace.high)

@@ -64,6 +64,8 @@ def store_yesterday(folder: Path, seed: int, end_ms: int) -> None:
             own["quality"] | HISTORY,
         )
         for number, own in zip(numbers, np.split(records, starts[1:]), strict=True)
+        # What was found of yesterday's legs must not pass for the state of today's.
+        if signals[number].id.rpartition(".")[0] not in engine.sensors
     }
     add_readings(site.data_dir, [lot])
 

@@ -66,11 +66,11 @@ function answerOf({ label, value, low, high, outside, parts, trough }, card) {
       : t("Too few rows were held out to give an interval.", "留出数据太少，无法给出区间。")),
     names && h("p", levelMark("warning", "", t("Outside the trained range", "超出训练范围")), ` ${names}`, t(". Do not rely on the answer or its interval.", "。结果及区间均不可靠。")),
     facts(parts.map(([name, part]) => [say(name), amount(part, unit, 3)])),
-    trough && troughOf(trough),
+    trough && troughOf(trough, interval && [low / value, high / value]),
   ];
 }
 
-function troughOf(trough) {
+function troughOf(trough, shares) {
   const reach = trough.profile.at(-1)[0];
   const axes = {
     width: 560, height: 220, across: [-reach, reach], up: [1.1 * trough.subsidence_mm || 1, 0],
@@ -78,7 +78,7 @@ function troughOf(trough) {
   };
   return [
     facts([
-      [t("Greatest subsidence", "最大下沉值"), amount(trough.subsidence_mm, "mm", 3)],
+      [t("Greatest subsidence", "最大下沉值"), [amount(trough.subsidence_mm, "mm", 3), shares && ` (${shares.map((share) => number(share * trough.subsidence_mm, 3)).join(" … ")})`]],
       [t("Radius of main influence", "主要影响半径"), amount(trough.radius_m, "m", 3)],
       [t("Greatest tilt", "最大倾斜"), amount(trough.tilt_mm_m, "mm/m", 3)],
       [t("Greatest curvature", "最大曲率"), amount(trough.curvature_mm_m2, "mm/m2", 3)],

@@ -58,7 +58,7 @@ export function chart(signal, heightRem, onZoom) {
       ...size(),
       ms: 1,
       legend: { show: false },
-      padding: [rem() * 0.7, rem() * 1.5, 0, 0],
+      padding: [rem(), rem() * 1.5, 0, 0],
       cursor: { y: false, points: { show: false }, drag: { setScale: false, dist: 8 }, sync: { key: "trends", filters: { pub: (type) => type !== "mousedown" && type !== "mouseup" } } },
       scales: { x: { time: false, range: () => [trend.start, trend.end] }, y: { range: valueRange } },
       axes: [
@@ -96,7 +96,7 @@ export function chart(signal, heightRem, onZoom) {
     };
     let before = null;
     for (const { level, value, clear } of trend.limits.filter((limit) => limit.value != null)) {
-      if (clear != null && !trend.limits.some((other) => other.value === clear)) rule(clear, level, 1, [3, 5]);
+      if (hasOwnClearLine({ clear }, trend.limits)) rule(clear, level, 1, [3, 5]);
       const y = rule(value, level, 1.5, []), text = `${levelWord(level)} ${valueText(value)}`;
       const isCrowded = before && Math.abs(before.y - y) < rem() * devicePixelRatio;
       const x = (isCrowded ? before.end : bbox.left) + 8 * devicePixelRatio;
@@ -140,6 +140,8 @@ export function chart(signal, heightRem, onZoom) {
   return { element: h("div", canvas, h(".under", legend, readout)), show, valueText };
 }
 
+const hasOwnClearLine = ({ clear }, limits) => clear != null && !limits.some(({ value }) => value === clear);
+
 /** A reading between two gaps has no line to stand on. */
 function loners(plot, series) {
   const values = plot.data[series];
@@ -155,7 +157,7 @@ function legendOf({ ts, high, limits, interval, marks, bucket_ms }, valueText) {
     bucket_ms > 0 && t(`Least and greatest of each ${duration(bucket_ms)}`, `每 ${duration(bucket_ms)}的最小值与最大值`),
     interval && [h("i.swatch.band"), t(`${100 * interval.coverage} % interval`, `${100 * interval.coverage}% 区间`)],
     remarks && [h("i.swatch.remark"), qualityWords(remarks)],
-    limits.some((limit) => limit.clear != null && limit.clear !== limit.value) && t("┄ clears", "┄ 解除值"),
+    limits.some((limit) => hasOwnClearLine(limit, limits)) && t("┄ clears", "┄ 解除值"),
     ...limits.filter((limit) => limit.value == null).map((limit) => [levelMark(limit.level, "past"), " ", say(limit.condition)]),
     ...new Set(limits.map((limit) => limit.clause)),
   ].filter(Boolean).map((item) => h("span", [item]));

@@ -8,8 +8,8 @@ import { trendAddress } from "./marks.js";
 import { t } from "./words.js";
 
 const NEAR_RATED = 0.95, OVER_RATED = 1.05;
-const SHADES = [0, 0.2, 0.4, 0.6, 0.8];
-const grey = (share) => `hsl(210 5% ${Math.round(97 - 82 * Math.max(share, 0) ** 1.8)}%)`;
+const SHADES = [0, 0.5, 0.6, 0.7, 0.8, 0.9];
+const grey = (share) => `hsl(210 5% ${Math.round(97 - 90 * Math.max(share, 0) ** 3.2)}%)`;
 
 export function heatMap() {
   const canvas = h("canvas.heat", { role: "img", "aria-label": t("Leg pressure by support and time", "各支架立柱压力随时间的变化") });
@@ -79,7 +79,7 @@ export function heatMap() {
     };
     const mpa = (share) => number(share * map.rated_mpa, 3);
     fill(legend,
-      SHADES.map((share) => key(grey(share), mpa(share))),
+      SHADES.map((share) => key(grey(share), Math.round(share * map.rated_mpa))),
       key(colour("warning"), t(`≥ ${mpa(NEAR_RATED)} at rating`, `≥ ${mpa(NEAR_RATED)} 达额定值`)),
       key(colour("alarm"), t(`≥ ${mpa(OVER_RATED)} over`, `≥ ${mpa(OVER_RATED)} 超额定值`)),
       h("span", h("i.swatch.gap"), t("no reading", "无读数")));

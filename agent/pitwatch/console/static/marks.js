@@ -42,7 +42,7 @@ export function doubt(latest) {
 /** A latest value. One that is old or doubtful says so. */
 export function reading(id, latest, { withUnit = true, alarm = null, text = null } = {}) {
   const signal = live.signals.get(id);
-  const digits = signal?.basis === "measured" ? 7 : signal?.basis === "derived" ? 4 : 3;
+  const digits = signal?.basis === "measured" ? 7 : 3;
   text ??= withUnit ? amount(latest?.value, signal?.unit, digits) : number(latest?.value, digits);
   const value = h(`span.value.${latest?.stale ? "old" : ""}`, alarm ? levelMark(alarm.level, "", text) : text);
   return [value, doubt(latest) && h("small.doubt", doubt(latest))].filter(Boolean);

@@ -5,6 +5,7 @@ import { empty, fill, h, refill } from "../dom.js";
 import { ago, amount, duration, moment } from "../format.js";
 import { awaits, isLive, isQuiet, isStanding, live, mayOperate, now } from "../live.js";
 import { actionOf, alarmMark, levelClass, messageOf, noteOf, reading, tag, titleOf, trendLink } from "../marks.js";
+import { sparkline } from "../sparklines.js";
 import { basisWord, say, stateWord, t } from "../words.js";
 
 const VIEWS = {
@@ -49,10 +50,10 @@ export function alarmsPage(page, query) {
 
 export function headings() {
   const names = [
-    t("Level", "级别"), t("Place, and what to do", "地点与处置措施"), t("Value now", "当前值"),
+    t("Level", "级别"), t("Place, and what to do", "地点与处置措施"), t("Value now", "当前值"), t("Last 10 min", "近 10 分钟"),
     t("Limit", "限值"), t("Since", "持续时间"), "",
   ];
-  return h(".alarm-row.headings", names.map((name) => h("div", name)));
+  return h(".alarm-row.headings", names.map((name, at) => h(at === 3 ? ".spark" : "div", name)));
 }
 
 /** A row is built once for each event, and only those on the screen have their ages kept up. */
@@ -78,12 +79,13 @@ export function alarmList() {
 }
 
 function alarmRow(alarm) {
-  const value = h(".now"), age = h("b");
+  const value = h(".now"), spark = h(".spark"), age = h("b");
   let isOnScreen = false;
   const refresh = () => {
     if (!isOnScreen) return;
     age.textContent = duration(now() - alarm.since);
     refill(value, presentValue(alarm));
+    if (isOwn(alarm) && alarm.signal) refill(spark, sparkline(alarm.signal, alarm.limit));
   };
   const look = `${levelClass(alarm.level)}.${isStanding(alarm) ? "standing" : ""}.${awaits(alarm) ? "awaiting" : ""}`;
   const element = h(`.alarm-row.${look}`, { "data-alarm": alarm.alarm });
@@ -92,7 +94,7 @@ function alarmRow(alarm) {
   let isBuilt = false;
   element.addEventListener("contentvisibilityautostatechange", (change) => {
     isOnScreen = !change.skipped;
-    if (isOnScreen && !isBuilt) fill(element, rowCells(alarm, value, age));
+    if (isOnScreen && !isBuilt) fill(element, rowCells(alarm, value, spark, age));
     isBuilt ||= isOnScreen;
     refresh();
   });
@@ -101,7 +103,7 @@ function alarmRow(alarm) {
 
 const isOwn = (alarm) => alarm.site === live.site.id;
 
-function rowCells(alarm, value, age) {
+function rowCells(alarm, value, spark, age) {
   const signal = isOwn(alarm) && live.signals.get(alarm.signal);
   const title = signal?.name ? `${signal.id} (${signal.name})` : alarm.signal;
   const message = messageOf(alarm);
@@ -116,6 +118,7 @@ function rowCells(alarm, value, age) {
       answer && h("small.answer", `✓ ${moment(Date.parse(answer.time), now())} ${noteOf(answer)}`),
       alarm.until && h("small.answer", untilWords(Date.parse(alarm.until)))),
     value,
+    spark,
     h(".limit", alarm.limit != null && h("b", { "data-label": t("Limit ", "限值 ") }, amount(alarm.limit, alarm.unit, 7)), alarm.clause && h("small", alarm.clause)),
     h(".since", age, h("small", moment(alarm.since, now()))),
     h(".buttons", isOwn(alarm) && mayOperate() && actionsFor(alarm, signal).map((action) => commandButton(action, () => [alarm]))),
@@ -153,7 +156,7 @@ function calibrationRow({ sensor, order }) {
     h(".level", tag(t("Calibrating", "调校中"))),
     h(".what", h("b.place", trendLink(sensor, titleOf(signal))),
       order && [h("small.answer", `✓ ${noteOf(order)}`), h("small.answer", untilWords(Date.parse(order.until)))]),
-    h(".now"), h(".limit"),
+    h(".now"), h(".spark"), h(".limit"),
     h(".since", order && h("small", moment(Date.parse(order.time), now()))),
     h(".buttons", mayOperate() && commandButton("end_calibration", () => [signal])));
 }

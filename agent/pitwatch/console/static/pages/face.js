@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { empty, facts, fill, h, panel, refill, table } from "../dom.js";
-import { amount } from "../format.js";
+import { amount, number } from "../format.js";
 import { heatMap } from "../heat_map.js";
 import { live } from "../live.js";
 import { alarmsBySignal, linkedReading, tag, titleOf, trendLink } from "../marks.js";
@@ -11,7 +11,6 @@ import { poll } from "../poll.js";
 import { codeWord, say, simulatedModel, t } from "../words.js";
 
 const LINES = { lower: ["Lower", "下部"], middle: ["Middle", "中部"], upper: ["Upper", "上部"] };
-const MOST_LISTED = 40;
 
 export function facePage(page, query) {
   const refreshers = [], content = h(".stack"), sides = new Map();
@@ -65,20 +64,18 @@ function weightingPanel({ id, latest, lines, rated_kn }, codes) {
 }
 
 function legsPanel({ flagged, unread, latest, low_set_mpa }) {
-  const setting = (id) => h("span.calm", ` ${amount(latest[`${id}.setting`]?.value, "MPa", 3)}`);
-  const list = (label, ids, detail) => [
-    `${label} (${ids.length})`,
-    h(".chips", ids.slice(0, MOST_LISTED).map((id) => trendLink(id, id, detail?.(id))),
-      ids.length > MOST_LISTED && t(`and ${ids.length - MOST_LISTED} more`, `另有 ${ids.length - MOST_LISTED} 个`),
-      !ids.length && h("span.calm", t("none found", "未发现"))),
-  ];
+  const setting = (id) => h("span.calm", ` ${number(latest[`${id}.setting`]?.value, 3)}`);
+  const list = (label, ids, detail) =>
+    h(".legs", h("div", label, h(ids.length ? "b" : "span.calm", ids.length)),
+      ids.length > 0 && h(".chips", ids.map((id) => trendLink(id, id, detail?.(id)))));
   const least = amount(low_set_mpa, "MPa", 3);
-  return panel(t("Legs to look at", "需检查的立柱"), facts([
+  return panel(t("Legs to look at", "需检查的立柱"), [
     list(t("Leaking", "漏液"), flagged.leaking),
     list(t(`Set below ${least}`, `初撑力低于 ${least}`), flagged.low_set, setting),
+    list(t("Overloaded", "超载"), flagged.overloaded),
     list(t("Yielding", "安全阀开启"), flagged.yielding),
     list(t("Stuck gauge", "压力表卡滞"), flagged.stuck),
     list(t("Flickering gauge", "压力表信号不稳"), flagged.flickering),
     list(t("No reading", "无读数"), unread),
-  ]));
+  ]);
 }

@@ -81,7 +81,7 @@ function profile(goaf, stations) {
   const far = Math.ceil(Math.max(50, ...placed.map((station) => station.distance * 1.1)) / 10) * 10;
   const bands = [["cooling", 22, goaf.cooling_above], ["oxidation", goaf.cooling_above, goaf.suffocation_below], ["suffocation", goaf.suffocation_below, 0]];
   return [
-    h("h2", goaf.id ? `${titleOf(goaf)} · ` : "", t("Zones", "三带分布")),
+    h("h2", t("Zones", "三带分布"), " ", goaf.id && h("small", titleOf(goaf))),
     diagram({ width: 640, height: 300, across: [0, far], up: [0, 22], acrossLabel: t("Distance behind the face (m)", "距工作面距离（m）"), upLabel: "O₂ (%)" }, (x, y) => [
       bands.map(([zone, high, low]) => [
         zone === "oxidation" && svg("rect.zone", { x: x(0), width: x(far) - x(0), y: y(high), height: y(low) - y(high) }),
@@ -116,7 +116,7 @@ function coward(stations, chosen, airO2) {
         svg("polyline.rule", { points: path(x, y, [[0, noseO2], [nose, noseO2]]) }),
         svg("text.note.middle", { x: x((lower + upper + nose) / 3), y: y(17) }, codeWord("explosive")),
         svg("text.note.right", { x: x(far) - 6, y: y(9) }, codeWord("explosive-if-air-added")),
-        svg("text.note", { x: x(0) + 5, y: y(21) + 3 }, codeWord("lean")),
+        svg("text.note", { x: x(0) + 3, y: y(noseO2) - 5 }, codeWord("lean")),
         svg("text.note", { x: x(nose), y: y(1) }, codeWord("inert")),
       ],
       placed.map((station) => {
@@ -162,6 +162,7 @@ function stationTable(stations, chosen, latest) {
     t("Station", "测点"), [t("Distance", "距离"), h("small", "m")], t("Stage", "阶段"), t("Zone", "分带"), t("Explosibility", "爆炸性"),
     ...columns.map((column) => [column.label, isSimulated(column) && "*", h("small", unitText(column.unit) || "\u00a0")]),
     t("Sampled", "采样"),
+    t("Caution", "提示"),
   ];
   const row = (station) => {
     const state = (name, text, level) => linkedReading(station.idOf(name), latest, { text, alarm: level && { level } });
@@ -172,13 +173,14 @@ function stationTable(stations, chosen, latest) {
       station.fresh("stand_in") > 0 && t("estimate stands in for the thermocouple", "估计值代替热电偶"),
     ].filter(Boolean);
     return h("tr", { "data-station": station.id, "aria-selected": String(station === chosen) }, [
-      [h("b", { title: station.name }, station.id), cautions.map((caution) => h("div", tag(caution)))],
+      h("b", { title: station.name }, station.id),
       number(station.distance, 4),
       [state("stage", station.stage ? say(station.stage.name) : t("Normal", "正常"), station.stage?.level)],
       state("zone", codeWord(station.coded("zone"))),
       state("explosibility", codeWord(station.coded("explosibility")), EXPLOSIBILITY_LEVELS[station.coded("explosibility")]),
       ...columns.map(({ name, unit }) => linkedReading(station.idOf(name), latest, { withUnit: unit == null, alarm: alarms.get(station.idOf(name)) })),
       sample ? h("small", ago(now() - sample.ts)) : t("never", "无"),
+      cautions.map(tag),
     ].map((content) => h("td", [content])));
   };
   const actions = stations.filter((station) => station.stage?.action);

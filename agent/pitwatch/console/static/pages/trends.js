@@ -35,7 +35,7 @@ export function trendsPage(page, query) {
   const toggle = (id) => choose(chosen.includes(id) ? chosen.filter((each) => each !== id) : [...chosen, id]);
 
   function showCharts() {
-    const cards = chosen.map((id) => trendCard(live.signals.get(id), period, chosen.length > 2 ? 11 : chosen.length > 1 ? 17 : 28, () => toggle(id)));
+    const cards = chosen.map((id) => trendCard(live.signals.get(id), period, [30, 19, 12][chosen.length - 1] ?? 10, () => toggle(id)));
     fill(charts, cards.map((card) => card.element), !cards.length && empty(t("Choose a point from the list.", "请从列表中选择测点。")));
     refreshers = cards.map((card) => card.start());
   }
@@ -62,7 +62,7 @@ export function trendsPage(page, query) {
 
   const pointRow = ({ id, name, quantity }) =>
     h("button.point", { onclick: () => toggle(id), "aria-pressed": String(chosen.includes(id)), "data-signal": id },
-      h("span", h("b", id), " ", say(quantity), name && h("small", name)), h("span.now"));
+      h("span", h("b", id), h("small", [name, say(quantity)].filter(Boolean).join(" · "))), h("span.now"));
 
   showCharts();
   poll(list, () => get("latest"), (values) => { latest = values; showList(); }, live.signals.size > 1000 ? 2000 : 1000);
