@@ -20,6 +20,7 @@ from pitwatch.service.receiver import Receiver
 from pitwatch.service.reloading import Reloaded, Reloader
 from pitwatch.service.report_schedule import ReportSchedule
 from pitwatch.service.signals import publish_signals
+from pitwatch.service.watchdog import Watchdog
 from pitwatch.site.description import Broker, Level, Site
 from pitwatch.store.store import Store
 from pitwatch.words import Words
@@ -68,7 +69,7 @@ class Agent:
         self._committer = Committer(engine, store, self._links, topics, self._retained)
         self._health = Health(self._links, self._committer, engine.timeline.now)
         self._reloader = Reloader(self._wake)
-        self._duties: list[Duty] = [Housekeeping(), ReportSchedule()]
+        self._duties: list[Duty] = [Watchdog(), Housekeeping(), ReportSchedule()]
         store.memory.blocks_before = store.memory.blocks_after = []
         self._chores_at = self._heartbeat_at = self._messages_seen = 0
         self._is_busy = self._stopping = self._may_gather = False
