@@ -1,0 +1,1 @@
+"""Prometheus metrics, made from what agents publish, in a process of their own."""

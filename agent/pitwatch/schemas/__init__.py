@@ -1,0 +1,1 @@
+"""Descriptions of the site file and the messages, for other programs, made from the code."""
