@@ -233,3 +233,13 @@ def test_a_reload_keeps_the_session_and_asks_only_for_new_sensors(node):
     edge.pit.reload(host(), GAS, sensor("T2"))
     assert edge.pit.wire.sent
     assert edge.pit.wait(61) == ["raised T2.fault warning"]
+
+
+def test_a_steady_input_still_counts_in_what_is_derived_from_it(node):
+    legs = [sensor(id, "[]", "leg_pressure", "MPa") for id in "AB"]
+    limits = '[{ level = "alarm", at_or_above = 9000 }]'
+    support = f'[[support]]\nid = "S"\nlegs = ["A", "B"]\nbore_mm = 400\nlimits = {limits}\n'
+    edge = node(host(), *legs, support)
+    assert edge.send("NBIRTH", metric("A", 30), metric("B", 30), then_wait=200) == []
+    assert [event.split()[0] for event in edge.send("NDATA", metric("A", 45))] == ["raised"]
+    assert [event.split()[0] for event in edge.send("NDATA", metric("A", 30))] == ["cleared"]

@@ -32,16 +32,20 @@ class Tags:
             for cut in range(len(levels)):  # a name may have slashes of its own
                 rarest = min(levels[:cut], key=uses.__getitem__, default="")
                 self._index["/".join(levels[cut:]), rarest].append((levels[:cut], binding))
+        self._names = {name for name, _ in self._index}
 
     def is_ignored(self, name: str, address: str) -> bool:
         return bool(self._ignored.match(name) or self._ignored.match(address))
 
     def find(self, topic: str, device: str, name: str) -> list[Binding]:
         """A sensor that names the source, and then one that names the device, comes first."""
+        own_name = "/".join(levels_of(name.casefold()))
+        if own_name not in self._names and own_name not in NAMELESS:
+            return []
         topic_levels, device_levels = levels_of(topic.casefold()), levels_of(device.casefold())
         levels = topic_levels + device_levels
-        found = list(self._fitting(levels, "/".join(levels_of(name.casefold()))))
-        if not found and name.casefold() in NAMELESS:
+        found = list(self._fitting(levels, own_name))
+        if not found and own_name in NAMELESS:
             for own in device_levels or topic_levels[-1:]:
                 for spelling in _spellings(own):
                     found += self._fitting(levels, spelling)
