@@ -73,7 +73,7 @@ def test_every_row_keeps_its_line_and_its_other_columns(tmp_path):
     ("text", "said"),
     [
         ("distance,o2,co2,ch4\n60,12,0.5,1\n60,twelve,0.5,1\n", 'line 3, column "o2"'),
-        ("distanse,o2,co2,ch4\n60,12,0.5,1\n", 'did you mean "distanse"'),
+        ("distanse,o2,co2,ch4\n60,12,0.5,1\n", 'if "distanse" is that column'),
         ("distance (kPa),o2,co2,ch4\n60,12,0.5,1\n", "cannot be converted"),
     ],
 )

@@ -62,7 +62,8 @@ def test_a_filled_in_template_is_read(tmp_path, task, language, warnings):
         (SHAFT, sample(depth=(3, "")), 'line 5, column "depth": the cell is empty'),
         (SHAFT, sample(depth=(3, "deep")), 'line 5, column "depth": "deep" is not a number'),
         (SHAFT, sample(pressure=(0, 101.3)), 'line 2, column "pressure": 101.3 hPa is outside'),
-        (SHAFT, sample(depth=None, dept=[500] * 12), 'no column "depth"; did you mean "dept"'),
+        (SHAFT, sample(depth=None, dept=[500] * 12), 'no column "depth" .*; if "dept" is that'),
+        (SHAFT, sample(shaft_temperature=None), 'no column "shaft_temperature" .*; add it$'),
         (SHAFT, sample(shaft_temperature=[20] * 12), '"shaft_temperature": the target is constant'),
         (SHAFT, sample(mine=["a", "b", "c", ""] * 3), 'line 5, column "mine": the cell is empty'),
         (SHAFT, simulated_table(SHAFT, 7, 0), "too few rows: it has 7"),
@@ -72,7 +73,7 @@ def test_a_filled_in_template_is_read(tmp_path, task, language, warnings):
         (GAS, sample(GAS, fault=(1, 3)), 'line 3, column "fault": "3" is neither'),
         ("table", sample(depth=(3, "deep")), 'line 5, column "depth"'),
         ("table", sample(depth=(3, 1e39)), 'line 5, column "depth"'),
-        ("table", sample(remark=["dry"] * 12), "name the one to predict with --target"),
+        ("table", sample(state=["dry"] * 12), "name the one to predict with --target"),
         ("table", {"y": range(12)}, "0 columns of inputs"),
         ("table", {"x": [1] * 12, "y": range(12)}, "every input is constant"),
     ],
@@ -117,6 +118,10 @@ def test_labels_are_not_inputs_but_nitric_oxide_is(load, warnings):
     names = [variable.heading() for variable in dataset.inputs]
     assert names == ["NO (ppm)", "surface_temperature", "pressure", "shaft_temperature"]
     assert '"ID", "face"' in warnings[0]
+
+
+def test_remarks_after_the_target_are_not_the_target(load):
+    assert load("table", sample(Remarks=["wet", ""] * 6)).target.name == "shaft_temperature"
 
 
 def test_what_is_held_out_together(load):

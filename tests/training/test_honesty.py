@@ -18,19 +18,18 @@ QUICK = Plan(folds=3, gan_steps=100)
 
 
 def dataset_of(rows, target, groups=None):
-    inputs = tuple(Variable(f"x{number}") for number in range(rows.shape[1]))
-    groups = np.arange(len(rows)) if groups is None else groups
     return Dataset(
-        "made up",
-        "table",
-        inputs,
-        Variable("y"),
-        (),
-        rows,
-        target[:, None],
-        groups,
-        "row",
-        "simulated",
+        origin="made up",
+        task="table",
+        inputs=tuple(Variable(f"x{number}") for number in range(rows.shape[1])),
+        target=Variable("y"),
+        sources=(),
+        lines=np.arange(len(rows)),
+        rows=rows,
+        parts=target[:, None],
+        groups=np.arange(len(rows)) if groups is None else groups,
+        held_out_by="row",
+        provenance="simulated",
     )
 
 

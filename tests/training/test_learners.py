@@ -78,6 +78,14 @@ def test_large_tables_take_the_paths_that_scale(monkeypatch):
         assert_onnx_agrees(fitted, between)
 
 
+def test_the_gaussian_process_is_not_bent_by_a_typo():
+    rows = np.linspace(1, 2, 60)[:, None]
+    truth = np.sin(6 * rows[:, 0])
+    written = truth + np.random.default_rng(0).normal(0, 0.02, 60) + 3 * (np.arange(60) == 30)
+    fitted = clone(RECIPES["gaussian-process-plain"]).fit(rows, written)
+    assert fitted.predict(rows)[30] == pytest.approx(truth[30], abs=0.1)
+
+
 def test_the_gaussian_process_gradient_is_right():
     random = np.random.default_rng(0)
     rows, target, packed = random.random((25, 3)), random.random(25), random.normal(0, 0.5, 16)

@@ -91,6 +91,14 @@ def test_eight_rows_of_noise_under_awkward_headings(tmp_path):
     assert {row["low"] for row in pitwatch("predict", tmp_path, tmp_path / "t.csv").rows} == {""}
 
 
+def test_a_typo_that_spoils_the_score_is_pointed_out(tmp_path, panels):
+    assert "typo" not in train("subsidence", panels, tmp_path, *PLAIN)
+    lines = panels.read_text("utf-8").splitlines()
+    lines[9] = lines[9].rsplit(",", 1)[0] + ",1.9"
+    panels.write_text("\n".join(lines), "utf-8")
+    assert "Line 10 of the table alone" in train("subsidence", panels, tmp_path, *PLAIN)
+
+
 def test_only_an_earlier_bundle_is_replaced(tmp_path, panels):
     (tmp_path / "report.html").write_text("the shift report")
     for out in (tmp_path, panels):

@@ -12,7 +12,7 @@ from pitwatch.inputs.columns import split_unit
 from pitwatch.inputs.tables import Column, Table
 from pitwatch.models.bundle import Floats
 from pitwatch.models.manifest import Provenance
-from pitwatch.models.variables import read_variable
+from pitwatch.models.variables import column_for, read_variable
 from pitwatch.tasks import TASKS, Source, Task, Variable
 from pitwatch_training.folds import Labels
 
@@ -20,6 +20,7 @@ FEWEST_ROWS, MOST_ROWS, MOST_INPUTS = 8, 200_000, 100
 FEWEST_GROUPS = 3  # one to score on, one to choose on, and one to learn from
 PROVENANCE_COLUMN = "provenance"
 _LARGEST_VALUE = 1e30  # bundles take float32
+_REMARKS = ("remark", "remarks", "note", "notes", "comment", "comments", "备注")
 _ROW_LABELS = ("id", "no", "index", "row", "序号", "编号")
 
 Warn = Callable[[str], None]
@@ -27,13 +28,17 @@ Warn = Callable[[str], None]
 
 @dataclass(frozen=True)
 class Dataset:
-    """`parts` has a column for each of `sources`, or else just the target."""
+    """`parts` has a column for each of `sources`, or else just the target.
+
+    `lines` are where the rows stand in the file.
+    """
 
     origin: str
     task: str
     inputs: tuple[Variable, ...]
     target: Variable
     sources: tuple[Source, ...]
+    lines: Labels
     rows: Floats
     parts: Floats
     groups: Labels
@@ -77,6 +82,7 @@ def load_dataset(table: Table, task_name: str, choices: Choices, warn: Warn) -> 
         group = _unless_empty(table, table.find(*task.group.names))
     ignored = [table.require(name) for name in choices.ignore]
     spare = [column for column in table.columns if column not in (marks, group, *ignored)]
+    spare = [column for column in spare if column.name not in _REMARKS]
     if task:
         layout = _task_layout(table, task, spare, choices.target, warn)
     else:
@@ -97,6 +103,7 @@ def load_dataset(table: Table, task_name: str, choices: Choices, warn: Warn) -> 
         inputs=tuple(layout.inputs),
         target=layout.target,
         sources=tuple(layout.sources),
+        lines=np.array(table.lines)[kept],
         rows=rows,
         parts=parts,
         groups=groups,
@@ -144,9 +151,12 @@ def _task_layout(
         column = _unless_empty(table, table.find(*variable.names))
         return column if column in spare else None
 
+    def required(variable: Variable) -> Column:
+        return column_for(table, variable, (*task.inputs, task.target, task.group))
+
     inputs = {}
     for variable in task.inputs:
-        if column := optional(variable) if variable.optional else table.require(*variable.names):
+        if column := optional(variable) if variable.optional else required(variable):
             if column not in spare:
                 raise UserError(
                     f"{table.path}: {task.name} needs {quoted(column.header)} as an input; "
@@ -161,7 +171,7 @@ def _task_layout(
     if target_name:
         target: Column | None = table.require(target_name)
     else:
-        target = optional(task.target) if sources else table.require(*task.target.names)
+        target = optional(task.target) if sources else required(task.target)
     used = [*inputs.values(), *sources.values()]
     if target and target in used:
         raise UserError(
@@ -180,8 +190,6 @@ def _plain_layout(
     """The target is the last column, and every other column of numbers is an input."""
     named = table.require(target_name) if target_name else None
     numeric = [c for c in spare if c == named or _holds_measurements(table, c)]
-    if labels := [column.header for column in spare if column not in numeric]:
-        warn(f"{table.path}: left out {listed(labels)}, which hold labels and not measurements.")
     target = named or (spare[-1] if spare else None)
     inputs = [column for column in numeric if column != target]
     if not target or not 1 <= len(inputs) <= MOST_INPUTS:
@@ -194,6 +202,8 @@ def _plain_layout(
             f"{table.path}: the last column, {quoted(target.header)}, holds no measurements; "
             "name the one to predict with --target"
         )
+    if labels := [column.header for column in spare if column not in numeric]:
+        warn(f"{table.path}: left out {listed(labels)}, as labels and not measurements.")
     variables = {}
     for column in (*inputs, target):
         table.require(column.header)  # refuses a heading that is there twice

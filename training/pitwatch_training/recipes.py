@@ -60,8 +60,8 @@ class Entrant(NamedTuple):
         return self.name not in (*SMALL_DATA_LEARNERS, STRAIGHT_LINE)
 
 
-def entrants(recipe: str, dataset: Dataset) -> list[Entrant]:
-    rows = len(dataset.rows)
+def entrants(recipe: str, dataset: Dataset, with_gan: bool) -> list[Entrant]:
+    rows = len(dataset.rows) * (2 if with_gan else 1)
     task = TASKS.get(dataset.task)
     if recipe == AUTO:
         papers = task.recipes if task else ()
@@ -71,7 +71,7 @@ def entrants(recipe: str, dataset: Dataset) -> list[Entrant]:
     else:
         raise UserError(
             f"{dataset.origin}: {recipe} takes up to {RECIPES[recipe].most_rows:,} rows, "
-            f"and this has {rows:,}; use --recipe {AUTO}"
+            f"and would have to learn from {rows:,}; use --recipe {AUTO}"
         )
     field = {name: RECIPES[name] for name in eligible}
     for paper in papers:

@@ -68,10 +68,10 @@ class Study:
 
 
 def run_study(dataset: Dataset, plan: Plan, on_progress: OnProgress = silently) -> Study:
-    field = entrants(plan.recipe, dataset)
     with_gan = plan.augment == "wgan-gp" or (
         plan.augment == "auto" and len(dataset.rows) <= MOST_ROWS_TO_TRY_GAN
     )
+    field = entrants(plan.recipe, dataset, with_gan)
     uses = [True] if plan.augment == "wgan-gp" else [False, True] if with_gan else [False]
     eligible = [Variant(each.name, use) for each in field if each.eligible for use in uses]
     trials = _Trials(dataset, plan, nested=len(eligible) > 1)

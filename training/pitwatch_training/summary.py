@@ -1,5 +1,7 @@
 """How far to trust a model, in plain sentences, for the terminal and the head of the report."""
 
+from collections.abc import Iterator
+
 from pitwatch.inputs.cells import quoted
 from pitwatch.models.manifest import Manifest
 from pitwatch_training.recipes import MEAN, STRAIGHT_LINE
@@ -12,6 +14,7 @@ SIMULATED = (
     "accuracy, and they reproduce no paper."
 )
 _ROWS_FOR_A_STEADY_INTERVAL = 50
+_ROWS_TO_STAND_OUT_FROM = 15
 
 
 def summary(study: Study, manifest: Manifest) -> list[str]:
@@ -25,6 +28,7 @@ def summary(study: Study, manifest: Manifest) -> list[str]:
         f"RMSE {scores['rmse']:.4g}{unit}, MAE {scores['mae']:.4g}{unit}, R² {scores['r2']:.3f}.",
         f"The model {_against(study, MEAN, 'the mean')}, "
         f"and {_against(study, STRAIGHT_LINE, 'a straight line')}.",
+        *_odd_row(study),
         _interval(manifest, unit),
         _gan(study),
     ]
@@ -49,6 +53,15 @@ def _against(study: Study, rival: str, called: str) -> str:
     if beats(study.held_out, theirs, measured, groups, chance=0.025):
         return f"beats {figure}"
     return f"is ahead of {figure} by no more than chance could give"
+
+
+def _odd_row(study: Study) -> Iterator[str]:
+    squares = (study.held_out - study.dataset.measured) ** 2
+    if len(squares) >= _ROWS_TO_STAND_OUT_FROM and squares.max() > 0.6 * squares.sum():
+        yield (
+            f"Line {study.dataset.lines[squares.argmax()]} of the table alone makes "
+            f"{squares.max() / squares.sum():.0%} of the squared error; check it for a typo."
+        )
 
 
 def _interval(manifest: Manifest, unit: str) -> str:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pitwatch.cli.file_options import add_file_options, file_options
+from pitwatch.cli.predict_forecast import predict_forecast
 from pitwatch.csv_output import write_csv
 from pitwatch.errors import UserError, suggest
 from pitwatch.inputs.cells import quoted
@@ -19,7 +20,7 @@ from pitwatch.inputs.tables import read_table
 from pitwatch.mining.subsidence import trough
 from pitwatch.models.bundle import Bundle, Floats, Prediction
 from pitwatch.models.manifest import Manifest, bundle_folder
-from pitwatch.models.variables import inputs_of, quality, read_variable
+from pitwatch.models.variables import column_for, inputs_of, quality, read_variable
 from pitwatch.tasks import Variable
 from pitwatch.units import UnitError, conversion
 
@@ -37,7 +38,7 @@ class _Rows(NamedTuple):
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("bundle", metavar="DIR", help="a bundle's folder, or a name such as shipped:subsidence")
-    add("rows", metavar="ROWS", nargs="+", help="a CSV or Excel table, or name=value pairs")
+    add("rows", metavar="ROWS", nargs="+", help="a table, name=value pairs, or a forecast's logs")
     add("--out", type=Path, metavar="FILE.csv", help="instead of standard output")
     add("--rated", type=_positive, metavar="KN", help="support-resistance: add the margin to this")
     add("--trough", action="store_true", help="subsidence: add the greatest surface movements")
@@ -52,6 +53,8 @@ def run(arguments: argparse.Namespace) -> int:
     for option, task in (("rated", "support-resistance"), ("trough", "subsidence")):
         if getattr(arguments, option) and manifest.task != task:
             raise UserError(f"{arguments.bundle}: is not a {task} model; leave out --{option}")
+    if manifest.forecast:
+        return predict_forecast(bundle, arguments)
     rows = _read(arguments.rows, inputs_of(manifest), file_options(arguments))
     prediction = bundle.predict(rows.inputs)
     figures = {"prediction": prediction.value, "low": prediction.low, "high": prediction.high}
@@ -96,7 +99,7 @@ def _from_table(path: Path, variables: list[Variable], options: FileOptions) -> 
     table = read_table(path, options)
     inputs = []
     for variable in variables:
-        column = table.require(*variable.names)
+        column = column_for(table, variable, variables)
         inputs.append(read_variable(table, column, variable, allow_empty=True))
         if len(empty := np.flatnonzero(np.isnan(inputs[-1]))):
             others = f" (and {len(empty) - 1:,} more)" if len(empty) > 1 else ""

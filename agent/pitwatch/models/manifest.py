@@ -2,6 +2,7 @@
 
 from pathlib import Path
 from typing import Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
@@ -75,6 +76,8 @@ class Replay(_Record):
 
 
 class ForecastSignal(Input):
+    tag: str | None = None
+    """Its name in the logs' headers, if that is another."""
     gap_ms: int = Field(gt=0)
     """A longer silence is a gap, after which its past counts for nothing."""
 
@@ -90,6 +93,8 @@ class Forecast(_Record):
 
     horizon_ms: int = Field(gt=0)
     step_ms: int = Field(ge=4)
+    zone: ZoneInfo
+    """Of a log's times that carry none."""
     signals: tuple[ForecastSignal, ...] = Field(min_length=1)
     """The target comes first."""
     resolution: float = Field(ge=0)

@@ -1,9 +1,12 @@
 """Read a model's variables from a user's table, the same way for training and for prediction."""
 
+from collections.abc import Iterable
+from difflib import get_close_matches
+
 import numpy as np
 
 from pitwatch.errors import UserError
-from pitwatch.inputs.cells import quoted
+from pitwatch.inputs.cells import listed, quoted
 from pitwatch.inputs.tables import Column, Table
 from pitwatch.models.bundle import Floats
 from pitwatch.models.manifest import Manifest
@@ -22,6 +25,21 @@ def inputs_of(manifest: Manifest) -> list[Variable]:
         known.get(each.name, Variable(each.name))._replace(unit=each.unit)
         for each in manifest.inputs
     ]
+
+
+def column_for(table: Table, variable: Variable, others: Iterable[Variable]) -> Column:
+    """A column that one of `others` answers to is never offered as the misnamed one."""
+    if column := table.find(*variable.names):
+        return column
+    taken = [table.find(*other.names) for other in others]
+    spare = {c.name: c.header for c in table.columns if c.header and c not in taken}
+    close = get_close_matches(variable.name.casefold(), spare, n=1)
+    if close:
+        remedy = f"if {quoted(spare[close[0]])} is that column, rename it"
+    else:
+        remedy = f"add it, or rename one of {listed(list(spare.values()))}" if spare else "add it"
+    meaning = f" ({variable.english}, {variable.chinese})" if variable.english else ""
+    raise UserError(f"{table.path}: there is no column {quoted(variable.name)}{meaning}; {remedy}")
 
 
 def read_variable(

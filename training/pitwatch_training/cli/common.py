@@ -20,8 +20,8 @@ from pitwatch_training.workers import OnProgress
 _SECONDS_BETWEEN_LINES = 10
 
 
-def add_table_arguments(parser: argparse.ArgumentParser) -> None:
-    tasks = [*TASKS, ANY_TABLE]
+def add_table_arguments(parser: argparse.ArgumentParser, *more_tasks: str) -> None:
+    tasks = [*TASKS, ANY_TABLE, *more_tasks]
     add = parser.add_argument
     add("task", choices=tasks, metavar="TASK", help=", ".join(tasks))
     add("data", type=Path, metavar="DATA", help="a CSV or Excel table; see `pitwatch template`")

@@ -5,7 +5,9 @@ from pathlib import Path
 
 from joblib import parallel_config
 
+from pitwatch.errors import UserError
 from pitwatch.models.manifest import REPORT_FILE
+from pitwatch_training.cli import forecast
 from pitwatch_training.cli.common import (
     add_table_arguments,
     progress_display,
@@ -19,11 +21,17 @@ from pitwatch_training.training import train
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    add_table_arguments(parser)
+    add_table_arguments(parser, forecast.TASK)
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="the bundle's folder")
     recipes = [AUTO, *RECIPES]
-    add("--recipe", choices=recipes, default=AUTO, metavar="NAME", help=", ".join(recipes))
+    add(
+        "--recipe",
+        choices=list(dict.fromkeys([*recipes, *forecast.RECIPES])),
+        default=AUTO,
+        metavar="NAME",
+        help=f"{', '.join(recipes)}; for a forecast: {', '.join(forecast.RECIPES)}",
+    )
     add(
         "--augment",
         choices=("auto", "wgan-gp", "none"),
@@ -41,12 +49,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--folds", type=whole_number(FEWEST_GROUPS, 10), default=5, metavar="N", help="default 5")
     add("--simulated", action="store_true", help="mark the bundle as not made from measurements")
     add("--jobs", type=whole_number(1, 1024), metavar="N", help="processes (default: one a core)")
+    forecast.add_forecast_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    is_forecast = arguments.task == forecast.TASK
+    sentences = forecast.train_on_logs(arguments) if is_forecast else _train_on_table(arguments)
+    print(*sentences, f"Wrote {arguments.out}; open {arguments.out / REPORT_FILE}", sep="\n")
+    return 0
+
+
+def _train_on_table(arguments: argparse.Namespace) -> list[str]:
+    forecast.refuse_forecast_arguments(arguments)
+    if arguments.recipe not in (AUTO, *RECIPES):
+        raise UserError(f"--recipe {arguments.recipe} is for forecasts; see pitwatch train --help")
     dataset = read_dataset(arguments)
     plan = Plan(*(getattr(arguments, name) for name in Plan._fields))
     with parallel_config(n_jobs=arguments.jobs or -1), progress_display() as on_progress:
-        sentences = train(dataset, plan, arguments.out, on_progress)
-    print(*sentences, f"Wrote {arguments.out}; open {arguments.out / REPORT_FILE}", sep="\n")
-    return 0
+        return train(dataset, plan, arguments.out, on_progress)

@@ -1,0 +1,1 @@
+"""Train a forecast on a mine's own log. `trainer.py` is the way in."""
