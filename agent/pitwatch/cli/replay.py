@@ -11,12 +11,23 @@ from pitwatch.cli.site_logs import site_log_readings
 from pitwatch.cli.terminal import clock_time, show_event, show_table, warn
 from pitwatch.inputs.cells import listed
 from pitwatch.models.loading import load_bundles
+from pitwatch.replay.forecasts import ForecastTally, forecast_tallies
 from pitwatch.replay.player import Player
 from pitwatch.replay.summary import AlarmTally
 from pitwatch.site.load import load_site
 from pitwatch.words import spoken
 
 _EVENTS_SHOWN = 200
+_FORECAST_HEADER = (
+    "Forecast",
+    "Of",
+    "Exceedances",
+    "Foreseen",
+    "Median lead",
+    "Raised",
+    "False warnings",
+    "Per 8 h shift",
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,6 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     with site_log_readings(site, arguments, "Replaying") as chunks:
         first = next(chunks)
         player = Player(site, bundles, first[0][0])
+        forecasts = forecast_tallies(player.engine)
         for events, event in enumerate(player.play_all(chain([first], chunks)), 1):
             if arguments.json:
                 sys.stdout.write(encode_event(event).decode() + "\n")
@@ -42,16 +54,20 @@ def run(arguments: argparse.Namespace) -> int:
                 show_event(event)
             if event.alarm:
                 tallies.setdefault(event.alarm, AlarmTally(event.time)).note(event)
+            if event.alarm in forecasts:
+                forecasts[event.alarm].note(event)
     if unheard := player.unheard():
         warn(f"The log has no readings of: {listed(unheard, 20)}")
     if not arguments.json:
         if events > _EVENTS_SHOWN:
             print(f"… and {events - _EVENTS_SHOWN:,} more events; --json prints them all")
-        _summarise(player, tallies)
+        _summarise(player, tallies, forecasts)
     return 0
 
 
-def _summarise(player: Player, tallies: dict[str, AlarmTally]) -> None:
+def _summarise(
+    player: Player, tallies: dict[str, AlarmTally], forecasts: dict[str, ForecastTally]
+) -> None:
     end, local_time = player.engine.timeline.now, player.engine.board.local_time
     if tallies:
         print()
@@ -71,9 +87,26 @@ def _summarise(player: Player, tallies: dict[str, AlarmTally]) -> None:
             ),
         )
         print()
+    if forecasts:
+        show_table(_FORECAST_HEADER, (_forecast_row(tally, end) for tally in forecasts.values()))
+        print()
     raised = sum(tally.raised for tally in tallies.values())
     cleared = sum(tally.cleared for tally in tallies.values())
     print(
         f"{player.readings:,} readings from {clock_time(local_time(player.start))} to "
         f"{clock_time(local_time(end))}: {raised:,} raised, {cleared:,} cleared"
+    )
+
+
+def _forecast_row(tally: ForecastTally, end: int) -> tuple[object, ...]:
+    outcome, signal = tally.outcome(end), tally.model.output
+    return (
+        signal.id + (" (simulated)" if signal.simulated else ""),
+        f"{tally.model.inputs[0].signal} {signal.limits[0].condition(signal.unit).en}",
+        outcome.exceedances,
+        outcome.foreseen,
+        "–" if outcome.median_lead_s is None else spoken(1000 * outcome.median_lead_s).en,
+        outcome.raised,
+        outcome.false_warnings,
+        f"{outcome.false_per_shift:.1f}",
     )

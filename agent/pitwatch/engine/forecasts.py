@@ -17,8 +17,8 @@ from pitwatch.engine.outputs import Outputs
 from pitwatch.engine.point import Point
 from pitwatch.forecast.features import Floats, moments_before
 from pitwatch.forecast.forecaster import CLEARING_SHARE, Forecaster
-from pitwatch.forecast.windows import UNFIT, State, Window
-from pitwatch.inputs.readings import EXTRAPOLATED, LATE, UNAVAILABLE
+from pitwatch.forecast.windows import State, Window
+from pitwatch.inputs.readings import CALIBRATION, EXTRAPOLATED, LATE, UNAVAILABLE
 from pitwatch.models.bundle import Bundle
 from pitwatch.site.forecasts import ForecastModel
 from pitwatch.timeline import Timeline, milliseconds
@@ -26,6 +26,8 @@ from pitwatch.words import Words, spoken
 
 if TYPE_CHECKING:
     from pitwatch.engine.estimates import Batch
+
+_CALIBRATING = Words("an input is being calibrated", "输入正在调校")
 
 
 class _ChanceWatch(LimitWatch):
@@ -130,9 +132,9 @@ class ForecastBatch:
             return
         past, trouble = [], None
         states = [window.state(ts, self._spec.horizon_ms) for window in forecast.windows]
-        if not present or quality & UNFIT:
+        if not present or quality & CALIBRATION:
             missing = self._gatherers[forecast.point].missing()
-            trouble = no_reading_of(missing) if missing else _DOUBTFUL
+            trouble = no_reading_of(missing) if missing else _CALIBRATING
         elif any(states):
             trouble = self._unready(forecast, states)
         else:
@@ -182,6 +184,3 @@ class ForecastBatch:
         self._outputs.report(row.forecast.point, row.ts, None, UNAVAILABLE)
         if reason:
             self._health.fail(row.forecast.point, reason)
-
-
-_DOUBTFUL = Words("an input is being calibrated, or its clock is wrong", "输入正在调校，或时钟有误")

@@ -6,15 +6,15 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pitwatch.forecast.features import Floats, Times, feature_names, features
-from pitwatch.forecast.windows import Record, Series, View, look_back
+from pitwatch.forecast.features import Floats, feature_names, features
+from pitwatch.forecast.windows import Record, Series
 from pitwatch.models.bundle import Bundle
 from pitwatch.models.manifest import BundleError
 
 SPREAD = "spread"
 INTERVAL = (0.05, 0.95)
 ROWS_AT_ONCE = 8192
-CLEARING_SHARE = 0.5
+CLEARING_SHARE = 0.75
 """A warning clears below this share of the chance that raises it."""
 
 
@@ -55,7 +55,7 @@ class Forecaster:
             != feature_names([signal.name for signal in manifest.forecast.signals])
         ):
             raise BundleError(
-                "The bundle is not a forecast that this version of pitwatch can run. Train it again."
+                "This version of pitwatch cannot run the bundle as a forecast. Train it again."
             )
         self.bundle, self.spec = bundle, manifest.forecast
         self.misses = Misses(self.spec.misses, self.spec.shares, self.spec.resolution)
@@ -73,8 +73,3 @@ class Forecaster:
 
     def records(self, log: Mapping[str, Series]) -> list[Record]:
         return [Record(log[signal.name], signal.gap_ms) for signal in self.spec.signals]
-
-    def look(
-        self, records: Sequence[Record], at: Times, seen: Sequence[Times] | None = None
-    ) -> View:
-        return look_back(records, at, self.spec.step_ms, self.spec.horizon_ms, seen)

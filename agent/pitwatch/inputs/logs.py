@@ -51,12 +51,13 @@ def read_log_arrays(
     zone: ZoneInfo,
     options: FileOptions,
     warn: Callable[[str], None],
-    progress: Callable[[float], None],
+    progress: Callable[[float], None] = lambda _: None,
     every_row: bool = False,
 ) -> Iterator[tuple[Readings, NDArray[np.object_]]]:
     """The same in arrays, each with the texts that its statuses are numbers of.
 
-    `every_row` keeps repeated rows, and gives a row without readings one of NO_SENSOR.
+    `every_row` is for a caller that answers row by row about a few of the log's sensors. It keeps
+    repeated rows, and gives a row with none of their readings one of NO_SENSOR.
     """
     texts = {"": 0}
     statuses = Numbering(lambda status: texts.setdefault(status.strip(), len(texts)))
@@ -80,7 +81,7 @@ def read_log_arrays(
                 f"{', '.join(map(str, paths))}: there are no readings under the header; "
                 "check that the export covers the right sensors and times"
             )
-        for message in _messages(unmatched, notes):
+        for message in _messages({} if every_row else unmatched, notes):
             warn(message)
         status_texts, taken = np.array(list(texts), object), 0
         for window in spool.in_order():

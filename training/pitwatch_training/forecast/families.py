@@ -39,7 +39,7 @@ class Standardised(Learner):
 
 class _Linear(Standardised):
     def _train(self, rows: Floats, target: Floats) -> None:
-        self.line_ = Ridge(min(300, len(rows) / 10)).fit(softened(rows), target)
+        self.line_ = Ridge(min(10 * rows.shape[1], len(rows) / 4)).fit(softened(rows), target)
 
     def _forward(self, rows: Values) -> Values:
         return softened(rows) @ self.line_.coef_[:, None] + self.line_.intercept_

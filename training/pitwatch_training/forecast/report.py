@@ -24,8 +24,8 @@ def summary(trained: Trained) -> list[str]:
     goal, metrics, study = trained.goal, trained.manifest.metrics, trained.warning
     neighbours = [signal.name for signal in trained.spec.signals[1:]]
     sentences = [
-        f"Forecasts the highest {quoted(goal.target)} of the next {spoken(goal.horizon_ms).en} from "
-        f"its own past{f' and that of {listed(neighbours)}' if neighbours else ''} "
+        f"Forecasts the highest {quoted(goal.target)} of the next {spoken(goal.horizon_ms).en} "
+        f"from its own past{f' and that of {listed(neighbours)}' if neighbours else ''} "
         f"(recipe: {trained.choice.recipe}).",
         f"On later stretches than it learnt from, its RMSE was {metrics['rmse']:.4g}, against "
         f"{metrics['repeat_rmse']:.4g} for repeating the present value.",

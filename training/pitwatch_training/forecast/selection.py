@@ -1,6 +1,8 @@
 """Choose the neighbours and the recipe, by how each did on stretches that came after it learnt."""
 
 from collections.abc import Sequence
+from functools import cache
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +14,7 @@ from pitwatch_training.scores import rmse
 from pitwatch_training.workers import OnProgress
 
 _TRIAL_EXAMPLES = 12_000
-_WORTH_A_NEIGHBOUR = 0.002  # of the RMSE. Each is one more sensor whose fault stops the forecast
+_WORTH_A_NEIGHBOUR = 0.001  # of the RMSE. Each is one more sensor whose fault stops the forecast
 _WORTH_THE_LEVELS = 0.01
 _WORTH_COMPLEXITY = 0.003
 
@@ -46,23 +48,20 @@ class _Trial:
 
 
 def useful_signals(examples: Examples, folds: Sequence[Fold], on_progress: OnProgress) -> list[int]:
-    """The quick linear model ranks the neighbours, and a fuller one says how many to keep."""
+    """Rank the neighbours by how much each is missed, and keep as few of the first as will do."""
     examples = _thinned(examples)
-    everything = examples.rows.shape[1] // len(NAMES)
+    everything = tuple(range(examples.rows.shape[1] // len(NAMES)))
+    trials = count()
 
-    def error(signals: list[int], *families: str) -> float:
-        return _Trial(examples.of_signals(signals), folds, 0).error(families, False)
+    @cache
+    def error(signals: tuple[int, ...]) -> float:
+        on_progress("Choosing neighbours", next(trials), 2 * len(everything) - 2)
+        return _Trial(examples.of_signals(signals), folds, 0).error(("linear", "trees"), False)
 
-    kept, errors = list(range(everything)), []
-    while True:
-        on_progress("Choosing neighbours", len(errors), everything)
-        errors.append((error(kept, "linear", "trees"), kept))
-        if len(kept) == 1:
-            break
-        without = [[each for each in kept if each != dropped] for dropped in kept[1:]]
-        kept = min(without, key=lambda signals: error(signals, "linear"))
-    good_enough = min(errors)[0] * (1 + _WORTH_A_NEIGHBOUR)
-    return next(signals for found, signals in reversed(errors) if found <= good_enough)
+    ranked = sorted(everything[1:], key=lambda i: -error(everything[:i] + everything[i + 1 :]))
+    options = [(0, *sorted(ranked[:kept])) for kept in range(len(everything))]
+    good_enough = min(map(error, options)) * (1 + _WORTH_A_NEIGHBOUR)
+    return list(next(signals for signals in options if error(signals) <= good_enough))
 
 
 def choose_recipe(
