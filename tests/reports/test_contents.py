@@ -155,6 +155,14 @@ def test_faults_calibrations_shelvings_changes_and_refusals(make_mine):
     assert rows(morning, "Refusals and other events")[0]["Event"] == "refused"
 
 
+def test_a_narrowed_table_of_points_keeps_those_that_alarmed(make_mine):
+    sensors = (sensor(id_, more=PATIENT) for id_ in ("T1", "leg1", "leg2"))
+    mine = make_mine(*sensors, '[reports]\npoints = ["T*"]\n')
+    mine.send_all({"T1": 0.1, "leg1": 0.1, "leg2": 1.1})
+    mine.until(9)
+    assert [row["Point"] for row in rows(mine.report(), "Points")] == ["T1", "leg2"]
+
+
 def test_floods_and_chatter(mine):
     for hours, times in [(1, 11), (1 + 1 / 6, 5), (1 + 2 / 6, 4), (3, 10)]:
         mine.until(hours)

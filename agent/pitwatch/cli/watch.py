@@ -35,7 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--no-bell", action="store_true", help="do not ring the terminal's bell")
     add("--seconds", type=float, default=math.inf, help="stop after this long (default: Ctrl-C)")
     add = parser.add_argument_group("with a URL").add_argument
-    add("--protocol", choices=("5", "3.1.1"), default="5", help="the version of MQTT")
+    add("--protocol", choices=("5", "3.1.1"), default="3.1.1", help="default: 3.1.1")
     add("--ca-file", type=Path, metavar="PEM", help="the authority of the broker's certificate")
     add("--cert-file", type=Path, metavar="PEM", help="your own certificate")
     add("--key-file", type=Path, metavar="PEM", help="its key")

@@ -6,7 +6,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import datetime
+from datetime import UTC, datetime
 
 from rich.console import Group
 from rich.live import Live
@@ -62,10 +62,10 @@ def show_lines(
         for key, warning in warnings.items():
             if key not in said:
                 text = f"{_OWN_ALARM.in_language(language)}  {warning.in_language(language)}"
-                say(f"{_now()}  {text}", True)
+                say(f"{_now(sites)}  {text}", True)
         for site in sites:
             if site.presence is Presence.ONLINE and presences.get(site.id) is not Presence.ONLINE:
-                say(f"{site.id}  {_now()}  {_summary(site).in_language(language)}", False)
+                say(f"{site.id}  {_now([site])}  {_summary(site).in_language(language)}", False)
         said, presences = warnings, {site.id: site.presence for site in sites}
 
 
@@ -109,7 +109,7 @@ def frame(
         if site.presence in (Presence.ONLINE, Presence.WAITING)
     ]
     room = max(height // 3, 2)
-    lines = [line(Words.verbatim(f"pitwatch  {_now()}"), "bold"), *heading[:room]]
+    lines = [line(Words.verbatim(f"pitwatch  {_now(sites)}"), "bold"), *heading[:room]]
     lines += [*more(len(heading) - room), Text()]
     alarms = sorted(
         ((site, alarm) for site in sites for alarm in site.alarms), key=lambda p: urgency(p[1])
@@ -184,5 +184,9 @@ def _forget_on_enter(overview: Overview) -> None:
                 overview.forget_missed(site.id)
 
 
-def _now() -> str:
-    return f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S}"
+def _now(sites: list[SiteView]) -> str:
+    """This machine's clock, in the zone that the events beside it are written in."""
+    zone = None
+    with suppress(IndexError, ValueError):
+        zone = datetime.fromisoformat(str(sites[0].heartbeat.get("time"))).tzinfo
+    return datetime.now(UTC).astimezone(zone).isoformat(" ", "seconds")

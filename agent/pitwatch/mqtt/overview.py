@@ -70,6 +70,7 @@ class Overview:
         self._conditions: dict[str, object] = {}
         self._answers: dict[str, Event | None] = {}
         self._denied: dict[int, ReasonCode] = {}
+        self._was_accepted = False
         self._changed = threading.Condition()
         self._closing = threading.Event()
         self._client = client = Client(
@@ -232,6 +233,7 @@ class Overview:
         with self._changed:
             for site in self._sites.values():
                 site.listen_afresh(time.monotonic())
+        self._was_accepted = True
         self._set_problem(None)
         for topic, qos in self._filters.items():
             client.subscribe(topic, qos)
@@ -241,8 +243,15 @@ class Overview:
         self._fail(f"cannot be reached ({why})", f"无法连接（{why}）")
 
     def _on_disconnect(self, *_: Any) -> None:
-        if not self.broker_problem:
+        if self.broker_problem:
+            return
+        if self._was_accepted:
             self._fail("has been lost", "连接已中断")
+        else:
+            self._fail(
+                "has not accepted the connection; check its port, TLS and version of MQTT",
+                "未接受连接；请检查端口、TLS 和 MQTT 版本",
+            )
 
     def _on_subscribe(self, _: Client, __: Any, ___: int, reasons: Any, ____: Any) -> None:
         if reasons[0].is_failure:

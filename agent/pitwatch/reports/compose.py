@@ -1,6 +1,7 @@
 """Put a period's report together from the record of events and the history of readings."""
 
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from statistics import fmean
 
 from pitwatch.history.reader import History
@@ -32,11 +33,17 @@ _DAY_SIGNATORIES = [
 def compose(site: Site, period: Period, record: Record, history: History, now: int) -> Report:
     """`record` covers at least the period, which has begun."""
     start, end = period.start, min(period.end, now)
-    points = list(read_points(site, history, start, end))
     events, spans = record.during(start, end), record.alarms.touching(start, end)
     exceedances, faults, system = (
         [span for span in spans if span.first.kind == kind] for kind in ("limit", "fault", "system")
     )
+    points = list(read_points(site, history, start, end))
+    alarmed = {span.first.signal for span in spans}
+    listed = [
+        point
+        for point in points
+        if point.id in alarmed or any(fnmatchcase(point.id, p) for p in site.reports.points)
+    ]
     tables, states = EventTables(site.zone, end), record.states_at(end)
     shares = [point.availability for point in points if point.availability is not None]
     summary: list[tuple[Words, Cell]] = [
@@ -86,8 +93,8 @@ def compose(site: Site, period: Period, record: Record, history: History, now: i
             tables.quietened(record.quiet.touching(start, end)),
             tables.changes(events),
             tables.others(events),
-            points_table(points, exceedances),
             *load_tables(alarm_load(events, start, end), spans, start, end),
+            points_table(listed, exceedances),
         ],
     )
 

@@ -40,6 +40,7 @@ class ReportsEntry(Entry):
         ["html", "xlsx"], min_length=1, description='["html"], ["xlsx"] or ["html", "xlsx"]'
     )
     languages: list[Language] = Field([], description='["en"], ["zh"] or ["zh", "en"]')
+    points: list[str] = Field(["*"], description='ids or patterns, such as ["T*", "*.co"]')
     delay_s: float = Field(120, ge=0, le=21600, description="seconds, from 0 to 21600")
     catch_up_days: int = Field(31, ge=1, le=366, description="whole days, from 1 to 366")
 
