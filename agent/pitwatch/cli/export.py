@@ -1,40 +1,94 @@
-"""`pitwatch export`: the journal as CSV. The agent may be running."""
+"""`pitwatch export`: history as CSV or Parquet, in time order. The agent may be running."""
 
 import argparse
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing
-from datetime import datetime
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import date, datetime, time, timedelta
+from fnmatch import filter as matching
 from pathlib import Path
 
+from rich.console import Console
+from rich.progress import Progress
+
+from pitwatch.cli.terminal import warn
 from pitwatch.csv_output import write_csv
-from pitwatch.errors import UserError
-from pitwatch.inputs.readings import RECORD, quality_words
+from pitwatch.errors import UserError, suggest
+from pitwatch.history.archive import require_store
+from pitwatch.history.export import Piece, csv_rows, pieces, write_parquet
+from pitwatch.history.reader import END_OF_TIME, History
+from pitwatch.inputs.cells import listed, quoted
 from pitwatch.site.description import Site
 from pitwatch.site.load import load_site
-from pitwatch.store.database import DATABASE_FILE, Database
+
+_HEADER = ("time", "signal", "value", "quality")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("site", type=Path, metavar="SITE", help="the site file")
-    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="default: standard output")
+    add = parser.add_argument
+    add("site", type=Path, metavar="SITE", help="the site file")
+    add("--out", type=Path, metavar="FILE", help=".csv or .parquet (default: standard output)")
+    add("--signal", action="append", metavar="ID", help='repeatable; "G3.*" picks several')
+    add("--from", dest="start", metavar="TIME", help='such as 2027-01-31 or "2027-01-31 08:00"')
+    add("--to", dest="end", metavar="TIME", help="up to that time, or to the end of that day")
+    add("--data-dir", type=Path, metavar="FOLDER", help="a backup to read instead of the store")
 
 
 def run(arguments: argparse.Namespace) -> int:
-    site = load_site(arguments.site)
-    path = site.data_dir / DATABASE_FILE
-    if not path.exists():
-        raise UserError(f"{path}: there is no store yet; pitwatch run creates it")
-    try:
-        with closing(Database(site.data_dir, read_only=True)) as database:
-            write_csv(("time", "signal", "value", "quality"), _rows(site, database), arguments.out)
-    except sqlite3.Error as error:
-        raise UserError(f"{path}: it cannot be read: {error}") from None
+    site, out = load_site(arguments.site), arguments.out
+    data_dir = arguments.data_dir or site.data_dir
+    suffix = out.suffix.casefold() if out else ""
+    if suffix not in ("", ".csv", ".txt", ".parquet"):
+        raise UserError(f"{out}: export writes CSV or Parquet; end the name in .csv or .parquet")
+    start = _instant("--from", arguments.start, site) if arguments.start else -END_OF_TIME
+    end = _instant("--to", arguments.end, site) if arguments.end else END_OF_TIME
+    if end <= start:
+        raise UserError("--to must be later than --from")
+    require_store(data_dir)
+    with History(data_dir) as history:
+        units = Counter(series.signal for series in history.series())
+        signals = _chosen(arguments.signal, list(dict.fromkeys([*site.signals, *units])))
+        table = _watched(pieces(history, signals, start, end), is_shown=bool(out))
+        if suffix == ".parquet":
+            write_parquet(table, site.zone, out)
+            return 0
+        if changed := [signal for signal in signals if units[signal] > 1]:
+            warn(f"A unit column is added, since the unit was changed of: {listed(changed, 10)}")
+        header = (*_HEADER, "unit") if changed else _HEADER
+        write_csv(header, csv_rows(table, site.zone, with_unit=bool(changed)), out)
     return 0
 
 
-def _rows(site: Site, database: Database) -> Iterator[tuple[str, str, float, str]]:
-    for _, catalogue, block in database.blocks():
-        for number, ts, value, _, quality in RECORD.iter_unpack(block):
-            time = datetime.fromtimestamp(ts / 1000, site.zone).isoformat(timespec="milliseconds")
-            yield time, catalogue[number][0], value, quality_words(quality)
+def _instant(option: str, text: str, site: Site) -> int:
+    with suppress(ValueError, OverflowError):
+        day = date.fromisoformat(text) + timedelta(days=option == "--to")
+        return round(datetime.combine(day, time(), site.zone).timestamp() * 1000)
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise UserError(
+            f'{option}: {quoted(text)} is not a time; write 2027-01-31 or "2027-01-31 08:00"'
+        ) from None
+    return round(moment.replace(tzinfo=moment.tzinfo or site.zone).timestamp() * 1000)
+
+
+def _chosen(patterns: list[str] | None, known: list[str]) -> list[str]:
+    chosen: list[str] = []
+    for pattern in ",".join(patterns).split(",") if patterns else ["*"]:
+        if not (found := matching(known, pattern.strip())) and patterns:
+            raise UserError(f"--signal: there is no {quoted(pattern)}; {suggest(pattern, known)}")
+        chosen += found
+    return list(dict.fromkeys(chosen))
+
+
+def _watched(table: Iterable[Piece], is_shown: bool) -> Iterator[Piece]:
+    is_empty, is_hidden = True, not (is_shown and sys.stderr.isatty())
+    with Progress(console=Console(stderr=True), transient=True, disable=is_hidden) as progress:
+        task = progress.add_task("Exporting", total=1)
+        for piece in table:
+            is_empty = False
+            yield piece
+            progress.update(task, completed=piece.progress)
+    if is_empty:
+        warn("History has no readings of those signals in that period")

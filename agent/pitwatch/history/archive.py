@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from pitwatch.errors import UserError
 from pitwatch.history.codec import DamagedBlockError, unpack_readings, unpack_summaries
 from pitwatch.history.columns import (
     DAY_MS,
@@ -19,7 +20,7 @@ from pitwatch.history.columns import (
     Summaries,
     joined,
 )
-from pitwatch.store.database import connect, format_of
+from pitwatch.store.database import DATABASE_FILE, connect, format_of
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
@@ -87,6 +88,7 @@ class Block(NamedTuple):
 class Archive:
     def __init__(self, folder: Path, mode: str = "ro") -> None:
         self.path = folder / HISTORY_FILE
+        self.damaged_blocks = 0
         self.sql = connect(self.path, mode) if mode != "ro" or self.path.exists() else _blank()
         try:
             self.is_new = format_of(self.sql, self.path, FORMAT_VERSION) == 0
@@ -149,8 +151,17 @@ class Archive:
         try:
             return unpack(data)
         except DamagedBlockError:
+            self.damaged_blocks += 1
             log.warning("%s: a damaged block is left out; a backup may still hold it", self.path)
             return None
+
+
+def require_store(folder: Path) -> list[Path]:
+    """The folder's database files."""
+    found = [folder / name for name in (DATABASE_FILE, HISTORY_FILE) if (folder / name).exists()]
+    if not found:
+        raise UserError(f"{folder}: there is no store yet; pitwatch run or import creates it")
+    return found
 
 
 def _blank() -> sqlite3.Connection:

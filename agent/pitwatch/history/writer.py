@@ -1,6 +1,7 @@
 """Add to the history file. One process writes at a time, and a transaction lands whole or not."""
 
 import fcntl
+import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -11,7 +12,8 @@ import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pitwatch.history.archive import LAYOUT, WEEK_MS, Archive, State
+from pitwatch.errors import UserError
+from pitwatch.history.archive import HISTORY_FILE, LAYOUT, WEEK_MS, Archive, State
 from pitwatch.history.codec import pack_readings, pack_summaries
 from pitwatch.history.columns import (
     HOUR_MS,
@@ -44,21 +46,27 @@ def add_readings(data_dir: Path, lots: Iterable[Bulk]) -> int:
 
     Those whose time and value are stored already are left out. Returns how many were new.
     """
+    try:
+        with locked(data_dir), closing(Writer(data_dir)) as writer, History(data_dir) as history:
+            added = sum(_add_lot(writer, history, lot) for lot in lots)
+            writer.tidy()
+    except sqlite3.Error as error:
+        raise UserError(f"{data_dir / HISTORY_FILE}: it cannot be written: {error}") from None
+    return added
+
+
+def _add_lot(writer: "Writer", history: History, lot: Bulk) -> int:
     added = 0
-    with writing(data_dir) as writer, History(data_dir) as history:
-        for lot in lots:
-            with writer.transaction():
-                for (signal, unit), (ts, value, quality) in lot.items():
-                    times = np.asarray(ts, np.int64)
-                    if not len(times):
-                        continue
-                    qualities = np.broadcast_to(np.asarray(quality, np.int64), times.shape)
-                    given = joined([Readings(times, np.asarray(value, np.float64), qualities)])
-                    series = Series(signal, unit)
-                    stored = history.as_received([signal], int(given.ts[0]), int(given.ts[-1]) + 1)
-                    new = not_among(given, stored.get(series, NO_READINGS))
-                    writer.add(series, new, are_live=False)
-                    added += len(new.ts)
+    with writer.transaction():
+        for (signal, unit), (ts, value, quality) in lot.items():
+            series, times = Series(signal, unit), np.asarray(ts, np.int64)
+            if len(times):
+                qualities = np.broadcast_to(np.asarray(quality, np.int64), times.shape)
+                given = joined([Readings(times, np.asarray(value, np.float64), qualities)])
+                stored = history.as_received([signal], int(given.ts[0]), int(given.ts[-1]) + 1)
+                new = not_among(given, stored.get(series, NO_READINGS))
+                writer.add(series, new, are_live=False)
+                added += len(new.ts)
     return added
 
 
@@ -84,13 +92,6 @@ def locked(data_dir: Path) -> Iterator[None]:
     with (data_dir / LOCK_FILE).open("a") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         yield
-
-
-@contextmanager
-def writing(data_dir: Path) -> Iterator["Writer"]:
-    with locked(data_dir), closing(Writer(data_dir)) as writer:
-        yield writer
-        writer.tidy()
 
 
 def clocks() -> tuple[str, int, int]:
@@ -149,6 +150,9 @@ class Writer:
             for first in range(0, len(week.ts), FULL_BLOCK):
                 self._insert(series_id, pick(week, slice(first, first + FULL_BLOCK)))
 
+    def stored(self, series: Series, start_ms: int, end_ms: int) -> Readings:
+        return self.archive.readings(self._ids.get(series, 0), start_ms, end_ms)
+
     def replace_hours(self, series: int, week: int, hours: Summaries, age: int) -> None:
         where = "FROM summaries WHERE series = ? AND week = ?"
         (was,) = self.sql.execute(f"SELECT ifnull(max(age), 0) {where}", (series, week)).fetchone()
@@ -163,8 +167,9 @@ class Writer:
         """Purged readings that are imported again must not count twice in an overview."""
         start = int(readings.ts[0])
         for hours in self.archive.hours(series, start, start + 1):
-            is_kept = ~np.isin(hours.max_ts // HOUR_MS, readings.ts // HOUR_MS)
-            is_kept |= ~np.isin(hours.max_ts, readings.ts)
+            hour = hours.max_ts // HOUR_MS * HOUR_MS
+            offered = readings.ts.searchsorted(hour + HOUR_MS) - readings.ts.searchsorted(hour)
+            is_kept = (offered < hours.n) | ~np.isin(hours.max_ts, readings.ts)
             self.replace_hours(series, start // WEEK_MS, pick(hours, is_kept), 0)
 
     def _note_latest(self, series: Series, arrived: Readings, are_live: bool) -> int:

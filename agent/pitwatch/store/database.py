@@ -3,6 +3,7 @@
 import hashlib
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -81,6 +82,21 @@ def format_of(sql: sqlite3.Connection, path: Path, newest: int) -> int:
             f"up to {newest}. Upgrade pitwatch, or choose another data_dir"
         )
     return version
+
+
+def is_corruption(error: Exception) -> bool:
+    code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def move_aside(path: Path, stem: str) -> Path:
+    number = 1
+    while (kept := path.with_name(f"{stem}-{number}.db")).exists():
+        number += 1
+    for suffix in ("-wal", "-shm"):
+        with suppress(FileNotFoundError):
+            Path(f"{path}{suffix}").rename(f"{kept}{suffix}")
+    return path.rename(kept)
 
 
 class Database:

@@ -13,7 +13,14 @@ import msgspec
 
 from pitwatch.engine.memory import Memory
 from pitwatch.errors import UserError
-from pitwatch.store.database import DATABASE_FILE, Batch, Database, Encoded
+from pitwatch.store.database import (
+    DATABASE_FILE,
+    Batch,
+    Database,
+    Encoded,
+    is_corruption,
+    move_aside,
+)
 from pitwatch.store.numbering import Numbering
 
 log = logging.getLogger(__name__)
@@ -109,22 +116,10 @@ class Store:
             with suppress(sqlite3.Error):
                 self._database.close()
             self._database = None
-        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or isinstance(
-            error, msgspec.DecodeError
-        ):
+        if is_corruption(error) or isinstance(error, msgspec.DecodeError):
             with suppress(OSError):
-                self.set_aside = self._move_aside()
+                self.set_aside = move_aside(self._folder / DATABASE_FILE, "corrupt")
                 log.error("The store is corrupt (%s), and is now %s", error, self.set_aside)
-
-    def _move_aside(self) -> Path:
-        number = 1
-        while (kept := self._folder / f"corrupt-{number}.db").exists():
-            number += 1
-        for suffix in ("-wal", "-shm"):
-            with suppress(FileNotFoundError):
-                (self._folder / f"{DATABASE_FILE}{suffix}").rename(f"{kept}{suffix}")
-        return (self._folder / DATABASE_FILE).rename(kept)
 
 
 def _lock(folder: Path) -> int:

@@ -1,0 +1,37 @@
+"""`pitwatch compact`: move the journal into history, and purge. The agent runs this by itself."""
+
+import argparse
+from pathlib import Path
+
+import msgspec
+
+from pitwatch.cli.terminal import warn
+from pitwatch.history.compaction import compact
+from pitwatch.history.concerns import conditions, incidents
+from pitwatch.history.outcome import MB
+from pitwatch.site.load import load_site
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("site", type=Path, metavar="SITE", help="the site file")
+    parser.add_argument("--json", action="store_true", help="print the outcome as JSON")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    site = load_site(arguments.site)
+    outcome = compact(site.data_dir, site.history, [broker.section for broker in site.brokers])
+    if arguments.json:
+        print(msgspec.json.encode(outcome).decode())
+        return 0
+    for concern in (*conditions(outcome), *incidents(outcome)):
+        if concern.level:
+            warn(concern.message.en)
+    print(
+        f"Compacted {outcome.compacted:,} readings; {outcome.expired_readings:,} readings and "
+        f"{outcome.expired_events:,} events had been kept long enough, and are purged"
+    )
+    print(
+        f"History holds {outcome.readings:,} readings; the store uses "
+        f"{outcome.used_bytes / MB:,.1f} of its {outcome.budget_bytes / MB:,.0f} MB"
+    )
+    return 0
