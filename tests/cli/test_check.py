@@ -17,3 +17,17 @@ def test_check_also_tries_passwords_and_bundles(tmp_path):
     assert done.returncode == 1
     for cause in ("NOT_SET_ANYWHERE is not set", "already used", 'no input "o3"', "3 mistakes"):
         assert cause in done.stderr
+
+
+def test_check_shows_a_stations_plan_and_fails_on_a_parts_model(tmp_path):
+    station = '[[station]]\nid = "G{n}"\nnumbers = 8\nsample_every_s = 600\ndistance_m = 50\n'
+    done = pitwatch("check", write_site(tmp_path, station))
+    assert done.stdout.count("graham: at or above 0.4") == 1
+    done = pitwatch("check", write_site(tmp_path, station, 'model = "shipped:goaf-temperature"'))
+    assert done.returncode == 1 and done.stderr.count("trained on simulated data") == 1
+
+
+def test_check_asks_for_the_order_of_co_sensors_under_the_us_rules(tmp_path):
+    heads = (sensor(id_, "[]", "co", "ppm", 'location = "belt-road"') for id_ in ("C1", "C2"))
+    done = pitwatch("check", write_site(tmp_path, *heads, regulation="us-msha"))
+    assert done.returncode == 0 and "[[airway]] gives the order of: C1, C2" in done.stderr

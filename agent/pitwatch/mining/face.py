@@ -7,7 +7,6 @@ data, which msgspec saves and restores.
 from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from pitwatch.mining.leg_cycles import Leg, LegRules
 from pitwatch.mining.leg_health import LegHealth
@@ -29,7 +28,7 @@ def thirds(supports: list[str]) -> dict[str, list[str]]:
     return {name: members for name, members in lines.items() if members}
 
 
-class Support(Struct):
+class Support(Struct, array_like=True):
     legs: list[Leg]
     health: list[LegHealth]
 
@@ -101,19 +100,22 @@ class Face(Struct):
         )
 
     def resumed_from(self, saved: "Face") -> "Face":
-        """`saved` under this face's rules. If its supports or lines are others, the lines must
-        learn anew, and only the supports that are in both keep their past.
-        """
-        for leg in saved.legs():
+        """This face, with the past of each support and line that `saved` has too."""
+        for id_, support in saved.supports.items():
+            if id_ in self.supports and support.leg_ids == self.supports[id_].leg_ids:
+                self.supports[id_] = support
+        for leg in self.legs():
             leg.rules = self.leg_rules
-        if saved._layout() != self._layout():
-            for id_, support in saved.supports.items():
-                if id_ in self.supports and support.leg_ids == self.supports[id_].leg_ids:
-                    self.supports[id_] = support
-            return self
-        return replace(
-            saved, web_m=self.web_m, leg_rules=self.leg_rules, weighting_rules=self.weighting_rules
-        )
+        old_lines = {line.name: line for line in saved.lines}
+        for position, line in enumerate(self.lines):
+            if (old := old_lines.get(line.name)) and not set(old.supports).isdisjoint(
+                line.supports
+            ):
+                if saved._legs_of(old) != self._legs_of(line):
+                    old.regroup(line.supports, self._legs_of(line))
+                self.lines[position] = old
+                self.weighting, self.last_weighting = saved.weighting, saved.last_weighting
+        return self
 
     def legs(self) -> Iterator[Leg]:
         return (leg for support in self.supports.values() for leg in support.legs)
@@ -153,8 +155,7 @@ class Face(Struct):
                 health.review(legs[position], legs[twin] if twin < len(legs) else None)
         fresh_since_ms = now_ms - self.leg_rules.gap_s * second_ms
         for line in self.lines:
-            legs = [leg for id_ in line.supports for leg in self.supports[id_].legs]
-            line.review(legs, fresh_since_ms, self.weighting_rules)
+            line.review(self._legs_of(line), fresh_since_ms, self.weighting_rules)
 
         if heavy := [line for line in self.lines if line.weighting]:
             self.weighting = self.weighting or self._new_weighting(now_ms)
@@ -191,6 +192,5 @@ class Face(Struct):
         for support in self.supports.values():
             yield from zip(support.legs, support.health, strict=True)
 
-    def _layout(self) -> object:
-        legs = [(id_, each.leg_ids) for id_, each in self.supports.items()]
-        return legs, [(line.name, line.supports) for line in self.lines]
+    def _legs_of(self, line: Line) -> list[Leg]:
+        return [leg for id_ in line.supports for leg in self.supports[id_].legs]

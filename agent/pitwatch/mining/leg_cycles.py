@@ -33,7 +33,7 @@ _QUICKEST_ADVANCE_S = 4
 _FLICKER_S = 1800
 
 
-class LegRules(Struct, frozen=True):
+class LegRules(Struct, frozen=True, array_like=True):
     """What the analysis takes as given. None of the defaults is a statutory figure."""
 
     yield_mpa: float = 40.0
@@ -45,7 +45,7 @@ class LegRules(Struct, frozen=True):
     time_scale: float = 1  # above 1 only for a simulated face that runs fast
 
 
-class Cycle(Struct, frozen=True):
+class Cycle(Struct, frozen=True, array_like=True):
     """`setting_mpa` is None if the start was not seen. `has_gap`: readings were missing."""
 
     leg: str
@@ -68,7 +68,7 @@ class _Mark(Struct, frozen=True, array_like=True):
     yields: int = 0
 
 
-class _Advance(Struct):
+class _Advance(Struct, array_like=True):
     """A suspected advance. `turn` is a drop's lowest point, or the first reading after a step."""
 
     sign: Literal["drop", "zero", "step", "second-move"]
@@ -77,7 +77,7 @@ class _Advance(Struct):
     highest_mpa: float = 0.0
 
 
-class Leg(Struct):
+class Leg(Struct, array_like=True):
     """Plain data throughout: msgspec saves and restores it."""
 
     id: str

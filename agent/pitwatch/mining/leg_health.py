@@ -12,7 +12,7 @@ _BEHIND_TWIN = 0.25
 _SAME_ADVANCE_S = 600
 
 
-class LegHealth(Struct):
+class LegHealth(Struct, array_like=True):
     leaking: bool = False
     frozen: bool = False  # unmoved while its twin went through several cycles
 

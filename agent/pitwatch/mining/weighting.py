@@ -49,6 +49,10 @@ class Line(Struct):
             return False
         return load_mpa >= (self.ordinary_mpa + self.threshold_mpa) / 2
 
+    def regroup(self, supports: list[str], legs: Sequence[Leg]) -> None:
+        """Learning anew under a heavy roof would take it for the ordinary, so the past is kept."""
+        self.supports, self._counted_cycles = supports, sum(leg.cycles for leg in legs)
+
     def review(self, legs: Sequence[Leg], fresh_since_ms: float, rules: WeightingRules) -> None:
         # A silent leg keeps its last load, so that losing the heavy ones ends no weighting.
         loads = [leg.load_mpa for leg in legs if leg.has_reported]

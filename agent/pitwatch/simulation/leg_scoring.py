@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter, defaultdict
 
-from pitwatch.mining.face import Face, Weighting
+from pitwatch.mining.face import Face
 from pitwatch.mining.leg_cycles import Cycle, LegRules
 from pitwatch.simulation.incidents import DAY, HOUR
 from pitwatch.simulation.layout import Pace
@@ -28,7 +28,7 @@ def score_face(seed: int, supports: int, days: float, period_s: float) -> Counte
 
     feeds = [leg.feed for leg in face.legs()]
     cycles: defaultdict[str, list[Cycle]] = defaultdict(list)
-    weightings: dict[int, Weighting] = {}
+    weighting_starts: set[int] = set()
     stuck: set[str] = set()
     for stamp_s, pressures in log:
         ts = round(stamp_s * 1000)
@@ -38,11 +38,11 @@ def score_face(seed: int, supports: int, days: float, period_s: float) -> Counte
         if face.review(ts):
             stuck.update(face.stuck_gauges())
             if face.weighting:
-                weightings[face.weighting.start_ms] = face.weighting
+                weighting_starts.add(face.weighting.start_ms)
 
     blind = [*log.gaps, (end_s - _CONFIRMING_S, end_s + DAY)]
     counts = _score_cycles(legs, cycles, blind)
-    counts.update(_score_weightings(legs, list(weightings.values()), blind, end_s))
+    counts.update(score_weightings(legs, [ms / 1000 for ms in weighting_starts], blind, end_s))
     counts.update(_compare("leaks", {legs.ids[n] for n in legs.leaking}, set(face.leaking_legs())))
     spells = legs.gauges.stuck.spells
     seen = {legs.ids[s.leg] for s in spells if not _hidden((s.start_s, s.end_s), blind, HOUR)}
@@ -79,15 +79,15 @@ def _score_cycles(legs: Legs, found: dict[str, list[Cycle]], blind: list[Span]) 
     return counts
 
 
-def _score_weightings(
-    legs: Legs, found: list[Weighting], blind: list[Span], end_s: float
+def score_weightings(
+    legs: Legs, starts_s: list[float], blind: list[Span], end_s: float
 ) -> Counter[str]:
     """A weighting is found by an alarm that starts while it lasts. Any further alarm is false."""
     spans = [(true.start_s, true.end_s) for true in legs.roof.weightings]
     unseen = [s for s in spans if _hidden((s[0], min(s[1], end_s)), blind, legs.roof.travel_s)]
     missed = [span for span in spans if span not in unseen and span[0] < end_s]
     counts = Counter(weightings=len(missed))
-    for start_s in (weighting.start_ms / 1000 for weighting in found):
+    for start_s in sorted(starts_s):
         if match := next((span for span in missed if span[0] <= start_s <= span[1]), None):
             missed.remove(match)
             counts["weightings found"] += 1

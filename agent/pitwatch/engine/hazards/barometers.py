@@ -57,4 +57,4 @@ class BarometerWatch:
             return self._over_ms
         step_hpa = self._step * self._barometer.pressure.conversion.scale
         needed_ms = round(_STEPS * step_hpa / self._barometer.fall_hpa_h * _HOUR_MS, -3)
-        return max(self._over_ms, min(int(needed_ms), _LONGEST_MS))
+        return max(self._over_ms, int(min(needed_ms, _LONGEST_MS)))

@@ -84,8 +84,7 @@ class FaceWatch:
         if not self._moved:
             self._timeline.at(self._timeline.now + GATHER_MS, self._report_resistances)
         self._moved.add(gauge.support)
-        is_news = gauge.leg.mpa > self._overload_mpa and not self._lists.is_overloaded(gauge)
-        if is_news and self._lists.review_overloads(gauge.leg.ts):
+        if gauge.leg.mpa > self._overload_mpa and self._lists.review_overloads(gauge.leg.ts):
             self.save()
 
     def _report_resistances(self) -> None:

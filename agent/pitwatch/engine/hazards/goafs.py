@@ -51,8 +51,8 @@ class GoafWatch:
             quality |= UNCERTAIN
         if near_m is None:
             far_m = None
-        desk.report_change("oxidation_from", ts, near_m and round(near_m), quality)
-        desk.report_change("oxidation_to", ts, far_m and round(far_m), quality)
+        desk.report_change("oxidation_from", ts, near_m and round(near_m, 0), quality)
+        desk.report_change("oxidation_to", ts, far_m and round(far_m, 0), quality)
         least = None
         if goaf.incubation_days:
             least = least_safe_advance_m_d(OxidationZone(near_m, far_m), goaf.incubation_days).value

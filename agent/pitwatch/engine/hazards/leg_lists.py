@@ -24,6 +24,7 @@ class LegLists:
         self._gauges = {gauge.leg.id: gauge for gauge in gauges}
         self._site_desk, self._desk = desk, desk.of(face.id)
         self._conditions: dict[str, int] = {}
+        self._told: dict[str, set[str]] = {}
 
     def review(self, legs: analysis.Face, ts: int, is_blind: bool) -> bool:
         """True if a list that can alarm has changed."""
@@ -48,10 +49,10 @@ class LegLists:
                 self._site_desk.report(f"{id_}.condition", ts, condition, GOOD)
         return changed
 
-    def is_overloaded(self, gauge: Gauge) -> bool:
-        return gauge.leg.id in self._members.get("overloaded", ())
-
     def review_overloads(self, ts: int) -> bool:
+        """The first overload is told at once. Further ones can wait for the next review."""
+        if self._members.get("overloaded"):
+            return False
         return self._report("overloaded", set(self._overloaded()), ts, is_blind=False)
 
     def _overloaded(self) -> list[str]:
@@ -72,11 +73,14 @@ class LegLists:
             quality |= UNCERTAIN if gauges[id_].point.quality & ~NO_VALUE else GOOD
         count, note = len(members), _listing(LISTS[name], members)
         self._desk.report_change(name, ts, None if is_blind and not count else count, quality, note)
-        if members == before:
+        if not self._desk.is_alarming(name):
+            self._told[name] = set()
             return False
-        if not found.issubset(before):
+        told = self._told.setdefault(name, set(before))
+        if not told.issuperset(members):  # one that comes and goes is news only once
+            told.update(members)
             self._desk.amend(name, ts, count, quality, note)
-        return self._desk.is_alarming(name)
+        return members != before
 
 
 def _listing(label: Words, ids: list[str]) -> Words:

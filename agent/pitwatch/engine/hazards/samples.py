@@ -28,6 +28,8 @@ class Sample:
     quality: int = GOOD
     is_routine: bool = False
     """It has some of the gases that every sample has, and not only occasional ones."""
+    strays: list[str] = field(default_factory=list)
+    """Gases that it lacks, although their sensors have lately sent something."""
     due: int | None = None
 
 
@@ -113,6 +115,12 @@ class Sampler:
         if not all(gas in sample.readings for gas in wanted):
             sample.quality |= UNCERTAIN
         if sample.is_routine:
+            lately = self._timeline.now - milliseconds(self._station.sample_every_s)
+            sample.strays = [
+                gas
+                for gas, sensor in self._sensors.items()
+                if gas in self._routine and gas not in sample.readings and sensor.heard > lately
+            ]
             if sample.number < self._newest_out:
                 sample.quality |= LATE
             elif not sample.quality & LATE:

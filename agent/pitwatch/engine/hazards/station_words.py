@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 
 from pitwatch.engine.hazards.desk import Desk
+from pitwatch.engine.hazards.samples import Sample
 from pitwatch.engine.hazards.triggers import Verdict
 from pitwatch.mining.explosibility import Coward, Zone
 from pitwatch.site.hazards.parts import Condition, Station
@@ -17,6 +18,7 @@ _EXPLOSIBILITY = {
     Zone.LEAN: Words("the sample is too lean to explode", "可燃气体不足，气样无爆炸性"),
     Zone.INERT: Words("the sample is inert", "气样已惰化"),
 }
+USABLE = Words("its samples can be analysed again", "气样已可正常分析")
 NITROGEN = (
     Words("the sample is not diluted by nitrogen", "气样未被氮气稀释"),
     Words("the sample is rich in nitrogen", "气样富氮"),
@@ -29,6 +31,17 @@ def explosibility(triangle: Coward, o2_pct: float) -> Words:
     return Words(
         f"{en}: {triangle.fuel:.3g} % fuel in {o2_pct:.3g} % O2",
         f"{zh}：可燃气体 {triangle.fuel:.3g} %，氧气 {o2_pct:.3g} %",
+    )
+
+
+def unusable(sample: Sample, station: Station) -> Words:
+    if flaw := sample.gases.flaw():
+        return Words(f"its samples cannot be analysed: {flaw}", f"气样数值不可能成立：{flaw}")
+    gases, window = ", ".join(sample.strays), f"{station.sample_window_s:g}"
+    return Words(
+        f"its samples cannot be analysed: {gases} is not stamped within {window} s of the other "
+        "gases (sample_window_s)",
+        f"气样无法分析：{gases} 与其他气体的时间相差超过 {window} 秒（sample_window_s）",
     )
 
 

@@ -9,7 +9,7 @@ from pitwatch.engine.hazards import station_words as words
 from pitwatch.engine.hazards.desk import Desk
 from pitwatch.engine.hazards.past import Past
 from pitwatch.engine.hazards.samples import Sample, Sampler
-from pitwatch.engine.hazards.triggers import Triggers, Verdict
+from pitwatch.engine.hazards.triggers import Source, Triggers, Verdict
 from pitwatch.inputs.readings import GOOD, LATE, NO_VALUE, OVER_RANGE, RESTORED, UNCERTAIN
 from pitwatch.mining import explosibility, gas_indices
 from pitwatch.mining.gas_sample import GasSample
@@ -17,7 +17,7 @@ from pitwatch.mining.goaf_zones import goaf_zone
 from pitwatch.mining.tube_checks import Dilution
 from pitwatch.site.description import Input
 from pitwatch.site.hazards.parts import EXPLOSIBILITY, ZONES, Goaf, Station
-from pitwatch.site.hazards.station_signals import INDICES, TRIANGLE
+from pitwatch.site.hazards.station_signals import INDICES, MOST_UNUSABLE, TRIANGLE
 from pitwatch.timeline import milliseconds
 
 _RELAID_M = 10  # a station that comes this much nearer the face has been laid anew
@@ -32,6 +32,7 @@ class _State(msgspec.Struct):
     dilution: Dilution = msgspec.field(default_factory=Dilution)
     distance_m: float | None = None
     stage: int = 0
+    unusable: int = 0
 
 
 class StationWatch:
@@ -73,6 +74,7 @@ class StationWatch:
         if not is_possible:
             gases = GasSample()
         if sample.is_routine:
+            self._count_unusable(sample, is_possible)
             distance_m = self._locate(ts, quality)
             quality |= self._check_dilution(ts, gases, quality)
             self._place_in_goaf(ts, distance_m, gases.o2, quality)
@@ -87,6 +89,17 @@ class StationWatch:
                 self._triggers.judge(gas, ts, value, quality)
         self._awaits_sample &= bool(quality) or not sample.is_routine
         self._report_stage(ts, quality)
+
+    def _count_unusable(self, sample: Sample, is_possible: bool) -> None:
+        """Every sensor may look healthy while no index can be made of what they send."""
+        state, quality = self._state, sample.quality
+        if is_possible and not sample.strays:
+            if not quality:
+                state.unusable = 0
+        else:
+            state.unusable = min(state.unusable + 1, MOST_UNUSABLE)
+        note = words.unusable(sample, self._station) if state.unusable else words.USABLE
+        self._desk.report_change("unusable", sample.ts, state.unusable, quality & ~LATE, note)
 
     def _locate(self, ts: int, quality: int) -> float | None:
         distance, state = self._station.distance, self._state
@@ -203,9 +216,8 @@ class StationWatch:
             return
         desk.report("disagreement", ts, None, quality)
         desk.report_change("stand_in", ts, int(is_made), quality & LATE)
-        if is_made and self._triggers.judge(
-            "temperature", ts, celsius, quality, is_estimate=True, in_trends=thermocouple is None
-        ):
+        source: Source = "stand-in" if thermocouple else "estimate"
+        if is_made and self._triggers.judge("temperature", ts, celsius, quality, source):
             self._report_stage(ts, quality)
 
     def _report_stage(self, ts: int, quality: int) -> None:

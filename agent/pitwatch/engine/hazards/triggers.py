@@ -13,6 +13,8 @@ from pitwatch.site.hazards.parts import Condition, Stage
 from pitwatch.timeline import milliseconds
 
 _TREND_POINTS = 200
+Source = Literal["measurement", "estimate", "stand-in"]
+"""An estimate stands in where there is a sensor of the same thing, and that one is blind."""
 Holds = Literal["no", "unknown", "estimated", "measured"]
 
 
@@ -49,10 +51,11 @@ class _Trigger:
             assert self.rise
             self.rise.add(ts, value)
 
-    def judge(self, ts: int, value: float, quality: int, is_estimate: bool) -> None:
-        """Any value may make it hold. Only a good one ends that, and no estimate a measured one."""
+    def judge(self, ts: int, value: float, quality: int, source: Source) -> None:
+        """Any value may make it hold. Only a good one ends that, and no stand-in a measured one."""
         worseness, verdict = self._sign * value, self.verdict
-        may_clear = not quality and not (is_estimate and verdict.holds in ("measured", "unknown"))
+        is_outranked = source == "stand-in" and verdict.holds in ("measured", "unknown")
+        may_clear = not quality and not is_outranked
         if self.rise and math.isfinite(value):
             # A diluted sample would dent the trend, and make the next sound one look like a rise.
             is_crowded = 0 < self._next_point - ts <= self._window_ms // _TREND_POINTS
@@ -65,10 +68,8 @@ class _Trigger:
                 self._next_point = ts + self._window_ms // _TREND_POINTS
                 may_clear = may_clear and self.rise.is_whole
         if worseness >= self._raise_at:
-            if not (is_estimate and verdict.holds == "measured") and not (
-                quality & LATE and self.holds
-            ):
-                verdict.holds = "estimated" if is_estimate else "measured"
+            if not (self.holds and (is_outranked or quality & LATE)):
+                verdict.holds = "measured" if source == "measurement" else "estimated"
                 verdict.value, verdict.change = value, worseness
         elif may_clear and worseness < self._clear_at:
             verdict.holds = "no"
@@ -96,20 +97,14 @@ class Triggers:
             self._by_name.setdefault(trigger.condition.of, []).append(trigger)
 
     def judge(
-        self,
-        of: str,
-        ts: int,
-        value: float,
-        quality: int,
-        is_estimate: bool = False,
-        in_trends: bool = True,
+        self, of: str, ts: int, value: float, quality: int, source: Source = "measurement"
     ) -> bool:
         """True if any condition has changed."""
         changed = False
         for trigger in self._by_name.get(of, ()):
-            if in_trends or not trigger.rise:
+            if source != "stand-in" or not trigger.rise:  # its error would look like a rise
                 before = trigger.verdict.holds
-                trigger.judge(ts, value, quality, is_estimate)
+                trigger.judge(ts, value, quality, source)
                 changed |= trigger.verdict.holds != before
         return changed
 

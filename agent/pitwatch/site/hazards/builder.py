@@ -71,6 +71,9 @@ class Builder:
             return None
         if not isinstance(signals.get(sensor_id), Sensor):
             table = {key: value for key, value in keys.items() if value is not None}
+            is_topic = "source" not in self.place.document.tables
+            if is_topic and {"/", "+", "#"} & set(str(table.get("tag"))):
+                table["name"] = table.pop("tag")  # no topic holds "1#", but a log's heading does
             if entry := self.place.parse(SensorEntry, {"id": sensor_id, **table}):
                 add_sensor(self.draft, self.place, entry)
         if not isinstance(signals.get(sensor_id), Sensor):

@@ -26,6 +26,8 @@ class FaceEntry(ModelledEntry):
     gauges: list[Id] = Field([], max_length=4, description='up to four names: ["left", "right"]')
     tag: Text = None
     source: Id | None = None
+    device: Text = None
+    scale: Positive | None = None
     unit: str = Field(description='the unit that the gauges send, such as "MPa" or "bar"')
     stale_after_s: Period = 600
     sentinels: list[float] = Field([], description="a list of numbers, such as [9999]")
@@ -77,7 +79,8 @@ def add_face(draft: Draft, place: Place, entry: FaceEntry) -> None:
 def _check(place: Place, entry: FaceEntry, yield_mpa: float) -> None:
     check_pattern(place, "support_id", entry.support_id, ["n"], ["n"])
     needed = ["n", "gauge"] if len(entry.gauges) > 1 else ["n"]
-    check_pattern(place, "tag", entry.tag, needed, ["n", "gauge"] if entry.gauges else ["n"])
+    allowed = ["n", "gauge"] if entry.gauges else ["n"]
+    check_pattern(place, "tag", entry.tag and f"{entry.device or ''}{entry.tag}", needed, allowed)
     if len(set(entry.gauges)) < len(entry.gauges):
         place.wrong("gauges", "a name comes twice; give each gauge its own")
     try:
@@ -99,12 +102,16 @@ def _add_support(part: Builder, entry: FaceEntry, number: int) -> Support:
     in_unit = conversion("MPa", entry.unit)
     gauges: list[Input] = []
     for name in entry.gauges or [""]:
+        blanks = {"n": number, "gauge": name}
         gauge = part.sensor(
             f"{support_id}.{name}" if name else support_id,
             "MPa",
             quantity="leg_pressure",
             unit=entry.unit,
-            tag=entry.tag and fill(entry.tag, {"n": number, "gauge": name}),
+            name=None if entry.tag or name else f"{number}#",  # as vendors' logs head it
+            tag=entry.tag and fill(entry.tag, blanks),
+            device=entry.device and fill(entry.device, blanks),
+            scale=entry.scale,
             source=entry.source,
             stale_after_s=entry.stale_after_s,
             sentinels=entry.sentinels,

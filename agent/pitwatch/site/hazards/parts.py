@@ -78,6 +78,7 @@ class Station:
     - `zone`: a position in ZONES
     - `nitrogen`: a position in NITROGEN
     - `tube_leak` (%): the share of air that a suspected leak adds, or 0
+    - `unusable`: how many samples in a row were impossible, or had their gases stamped apart
     - `stand_in`: 1 while the estimate takes the place of a dead thermocouple
     """
 
@@ -91,6 +92,7 @@ class Station:
     occasional_gases: Sequence[str] = ()
     """Those of `gases` that only some samples have, as from a chromatograph."""
     thermocouple: Input | None
+    sample_every_s: float
     tube_lag_s: float
     sample_window_s: float
     """Gases stamped within this of each other are one sample."""

@@ -28,10 +28,11 @@ TRIANGLE = {
     "nose_fuel": Words("fuel at the nose", "临界点可燃气体浓度"),
     "nose_o2": Words("O2 at the nose", "临界点氧浓度"),
 }
+MOST_UNUSABLE = 4
 _CALM_SAMPLES = 2.5  # a sample on the triangle's edge must not raise an alarm every other time
 
 
-def add_indices(part: Builder, station: Station, sample_every_s: float) -> None:
+def add_indices(part: Builder, station: Station) -> None:
     known = set(station.gases)
     if known >= {"o2", "co2", "ch4"}:
         known.add("n2")
@@ -43,7 +44,7 @@ def add_indices(part: Builder, station: Station, sample_every_s: float) -> None:
     if known >= {"o2", "ch4"}:
         for name, label in TRIANGLE.items():
             part.signal(name, "%", label)
-        off_delay_s = _CALM_SAMPLES * sample_every_s
+        off_delay_s = _CALM_SAMPLES * station.sample_every_s
         dangers = [
             limit(
                 "warning",
@@ -61,6 +62,13 @@ def add_indices(part: Builder, station: Station, sample_every_s: float) -> None:
             ),
         ]
         part.signal("explosibility", "", Words("explosibility", "爆炸性"), dangers)
+    blind = limit(
+        "warning",
+        "Check the analyser, the gases' units and their timestamps",
+        "检查分析仪、气体单位及时间戳",
+        at_or_above=MOST_UNUSABLE,
+    )
+    part.signal("unusable", "", Words("unusable samples in a row", "连续无效气样数"), [blind])
     if "o2" in known:
         part.signal("zone", "", Words("goaf zone", "采空区三带"))
         leak = limit("warning", "Leak-test the tube", "对束管做气密性检查", above=0)

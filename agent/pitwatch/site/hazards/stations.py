@@ -22,7 +22,8 @@ from pitwatch.words import Words
 _KNOWN_GASES = [gas for gas in GASES if gas in QUANTITIES]
 _GAS_LIST = 'a list such as ["o2", "co2", "ch4", "co"]'
 _MISSED_SAMPLES = 3
-_LONGEST_WINDOW_S = 10
+_LONGEST_WINDOW_S = 30  # more than one round of a polled system
+_LEAST_STALE_S = 60
 _THERMOCOUPLE_STALE_S = 600
 
 
@@ -38,6 +39,7 @@ class StationEntry(ModelledEntry):
     units: dict[str, str] = Field({}, description='units by gas, such as { co = "%" }')
     tag: Text = None
     source: Id | None = None
+    device: Text = None
     sample_every_s: Period
     occasional_every_s: Period = 86400
     sample_window_s: Delay | None = None
@@ -70,7 +72,8 @@ def _check(draft: Draft, place: Place, entry: StationEntry, goaf: Goaf | None, c
         place.wrong("numbers", 'a pattern needs it; add numbers = "1-8" or the like')
     else:
         check_pattern(place, "id", entry.id, numbered, numbered)
-    check_pattern(place, "tag", entry.tag, ["gas"], ["id", "gas", *numbered])
+    address = entry.tag and f"{entry.device or ''}{entry.tag}"
+    check_pattern(place, "tag", address, ["gas"], ["id", "gas", *numbered])
     gases = [*entry.gases, *entry.occasional_gases]
     for gas in gases:
         if gas not in _KNOWN_GASES:
@@ -101,19 +104,21 @@ def _add_one(
     part = Builder(draft, place, station_id, name, entry)
 
     def sensor(what: str, quantity: str, usual_unit: str, stale_s: float) -> Input | None:
+        blanks = {"id": station_id, "n": number, "gas": what}
         return part.sensor(
             f"{station_id}.{what}",
             QUANTITIES[quantity].unit or "",
             name=name,
             quantity=quantity,
             unit=entry.units.get(what, usual_unit),
-            tag=entry.tag and fill(entry.tag, {"id": station_id, "n": number, "gas": what}),
+            tag=entry.tag and fill(entry.tag, blanks),
+            device=entry.device and fill(entry.device, blanks),
             source=entry.source,
             stale_after_s=stale_s,
             limits=part.limits_of(what),
         )
 
-    stale_s = _MISSED_SAMPLES * entry.sample_every_s
+    stale_s = max(_MISSED_SAMPLES * entry.sample_every_s, _LEAST_STALE_S)
     gases = {}
     for gas in (*entry.gases, *entry.occasional_gases):
         silence_s = stale_s if gas in entry.gases else _MISSED_SAMPLES * entry.occasional_every_s
@@ -142,6 +147,7 @@ def _add_one(
         gases=gases,
         occasional_gases=entry.occasional_gases,
         thermocouple=thermocouple,
+        sample_every_s=entry.sample_every_s,
         tube_lag_s=entry.tube_lag_s,
         sample_window_s=window_s if entry.sample_window_s is None else entry.sample_window_s,
         argon_free=entry.argon_free,
@@ -149,7 +155,7 @@ def _add_one(
         airflow=part.input("airflow", entry.airflow, "m3/s") if entry.airflow else None,
         stages=(),
     )
-    station_signals.add_indices(part, station, entry.sample_every_s)
+    station_signals.add_indices(part, station)
     offered = {gas: given.signal for gas, given in gases.items()}
     if distance is not None:
         offered["distance"] = f"{station_id}.distance"

@@ -1,0 +1,145 @@
+import math
+
+import pytest
+
+from helpers.rig import Rig
+from pitwatch.inputs.readings import RECORD, RETAINED, UNCERTAIN
+from pitwatch.site.hazards.parts import LegFlag
+
+SUPPORTS = range(1, 10)
+MIDDLE = (4, 5, 6)
+HEAVY = dict.fromkeys(MIDDLE, 34)
+
+
+def face(more="", supports=9):
+    return (
+        f'[[face]]\nid = "F"\nsupports = {supports}\nsupport_id = "S{{n}}"\ngauges = ["a", "b"]\n'
+        f'unit = "MPa"\nbore_mm = 400\nrated_kn = 10000\nsetting_mpa = 25\n{more}\n'
+    )
+
+
+def shear(rig, ends=None, settings=None, status=0, supports=SUPPORTS):
+    """Twelve minutes: every support is lowered, set at 24 MPa, and loaded to its end pressure."""
+    events = []
+    for minute in range(12):
+        events += rig.wait(60)
+        for number in supports:
+            for gauge in (f"S{number}.a", f"S{number}.b"):
+                end = (ends or {}).get(gauge, (ends or {}).get(number, 27))
+                setting = (settings or {}).get(gauge, 24)
+                mpa = setting + (end - setting) * max(minute - 3, 0) / 8 if minute else 1
+                rig.engine.intake.examine(rig.engine.sensors[gauge], rig.wall, mpa, status)
+    return events + rig.wait(0.5)
+
+
+def shears(rig, count, *arguments, **options):
+    return [event for _ in range(count) for event in shear(rig, *arguments, **options)]
+
+
+def value(rig, name):
+    return rig.engine.points[name].value
+
+
+@pytest.fixture
+def rig(tmp_path):
+    rig = Rig(tmp_path, face())
+    assert shears(rig, 7) == []
+    return rig
+
+
+def test_a_cycle_gives_its_figures_and_an_advance_is_no_alarm(rig):
+    figures = [value(rig, f"S1.a.{name}") for name in ("setting", "end", "mean", "yields")]
+    assert figures == pytest.approx([24, 27, 25.2, 0], abs=0.01)
+    assert value(rig, "S1.resistance") == pytest.approx(6786, abs=130)
+    assert value(rig, "F.lower.load") == 6790 and value(rig, "F.of_rating") == 68
+
+
+def test_a_steady_face_journals_nothing_for_each_reading(rig):
+    steady = {f"S{number}.{side}": 27 for number in SUPPORTS for side in "ab"}
+    rig.send_all(steady)
+    rig.wait(31)
+    before = len(rig.journal)
+    for _ in range(20):
+        rig.send_all(steady)
+    assert (len(rig.journal) - before) // RECORD.size <= 20 * len(steady) + 1
+
+
+def test_a_weighting_is_one_alarm_with_its_supports_interval_and_coefficient(rig):
+    heavy = dict.fromkeys(MIDDLE, 33.75)
+    assert shears(rig, 3, heavy) == ["raised F.weighting.high warning"]
+    assert "(middle), supports 4–6" in rig.last.message
+    assert [value(rig, f"F.{line}.weighting") for line in ("lower", "middle", "upper")] == [0, 1, 0]
+    assert value(rig, "F.middle.dynamic_coefficient") == 1.25
+    assert (value(rig, "F.weighting_from"), value(rig, "F.weighting_to")) == (4, 6)
+    assert shears(rig, 7) == ["cleared F.weighting.high warning"]
+    rig.restart()
+    shears(rig, 2, heavy)
+    assert "8 m after the last" in rig.last.message
+    assert value(rig, "F.interval") == value(rig, "F.middle.interval") == 8
+
+
+def test_a_line_near_its_rating_alarms_even_in_the_first_shear(tmp_path):
+    rig = Rig(tmp_path, face())
+    assert shear(rig, dict.fromkeys(MIDDLE, 38)) == ["raised F.weighting.high alarm"]
+
+
+@pytest.mark.parametrize(
+    "happens",
+    [
+        lambda rig: rig.restart(downtime=7200) + rig.wait(7200),
+        lambda rig: rig.reload(face("web_m = 0.6")) + shear(rig),
+        lambda rig: rig.reload(face(supports=8)) + shears(rig, 4, HEAVY, supports=range(1, 9)),
+        lambda rig: shears(rig, 4, status=UNCERTAIN),
+        lambda rig: shears(rig, 4, status=RETAINED),
+        lambda rig: shears(rig, 6, supports=(1, 2, 3, 7, 8, 9)),
+    ],
+)
+def test_only_good_readings_of_the_heavy_supports_end_a_weighting(rig, happens):
+    shears(rig, 2, HEAVY)
+    assert not [event for event in happens(rig) if "cleared F.weighting" in event]
+    assert rig.engine.board.is_active("F.weighting.high")
+
+
+def test_low_sets_and_leaks_are_lists(rig):
+    low = {f"S{number}.a": 15 for number in (1, 2, 3)}
+    assert shears(rig, 2, settings=low) == []
+    assert value(rig, "F.low_set") == 3 and value(rig, "S2.a.condition") == LegFlag.LOW_SET
+    assert shears(rig, 6, {"S7.a": 12, "S8.b": 12}) == ["raised F.leaking.high warning"]
+    assert "leaking legs (2): S7.a, S8.b" in rig.last.message
+    assert rig.reload(face(supports=8))[-1:] != ["cleared F.leaking.high warning"]
+    assert not [e for e in shear(rig, supports=range(1, 9)) if "leaking" in e]
+    assert "cleared F.leaking.high warning" in shears(rig, 14, supports=range(1, 9))
+
+
+def test_a_gauge_at_full_scale_is_stuck_and_no_load(rig):
+    steady = {f"S{number}.{side}": 27 for number in SUPPORTS for side in "ab"}
+    events = [e for _ in range(13) for e in rig.send_all(steady | {"S5.a": 60}, after=60)]
+    assert events == ["raised F.stuck.high warning"]
+    assert math.isnan(value(rig, "S5.resistance")) and value(rig, "F.of_rating") == 68
+    assert value(rig, "S5.a.condition") == LegFlag.STUCK
+
+
+def test_a_leg_beyond_its_relief_valve_alarms_at_once(rig):
+    assert rig.send(45, "S2.b") == ["raised F.overloaded.high warning"]
+    assert "S2.b" in rig.last.message
+    assert "cleared F.overloaded.high warning" not in rig.restart() + rig.wait(7200)
+
+
+def test_a_restart_in_mid_cycle_loses_no_cycle(rig):
+    rig.collect(everything=True)
+    shear(rig, {1: 29})
+    rig.restart()
+    shear(rig)
+    assert (value(rig, "S1.a.setting"), value(rig, "S1.a.end")) == (24, 29)
+
+
+def test_resistance_is_held_against_the_model(tmp_path):
+    roof = (
+        'interval_m = 8\nmodel = "shipped:support-resistance"\nallow_simulated = true\n'
+        "model_inputs = { depth = 100, face_length = 200, tensile_strength = 2, "
+        "compressive_strength = 30, roof_thickness = 6, mining_height = 2.2 }"
+    )
+    rig = Rig(tmp_path, face(roof))
+    assert "raised F.of_predicted.high warning" in shear(rig, {5: 36})
+    assert rig.last.simulated and rig.last.basis == "estimated"
+    assert value(rig, "F.of_predicted") == pytest.approx(100 * 9050 / value(rig, "F.predicted"))
