@@ -65,6 +65,14 @@ def test_a_rows_prediction_is_the_same_whatever_else_its_fold_holds(on_noise):
     assert altered.weights != on_noise.weights
 
 
+def test_the_interval_narrows_only_while_more_rows_still_help(on_noise):
+    random = np.random.default_rng(0)
+    rows, plan = random.random((120, 4)), QUICK._replace(recipe="gaussian-process")
+    still_learning = run_study(dataset_of(rows, np.sin(3 * rows).prod(axis=1)), plan)
+    only_noise = run_study(dataset_of(rows, random.normal(size=120)), plan)
+    assert 0.85 < still_learning.narrowing < 0.95 < only_noise.narrowing <= on_noise.narrowing == 1
+
+
 def test_holding_out_whole_stations_exposes_a_model_that_only_knows_them_by_heart():
     random = np.random.default_rng(0)
     station = np.repeat(np.arange(15), 6)

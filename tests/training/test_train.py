@@ -92,7 +92,7 @@ def test_eight_rows_of_noise_under_awkward_headings(tmp_path):
 
 
 def test_a_typo_that_spoils_the_score_is_pointed_out(tmp_path, panels):
-    assert "typo" not in train("subsidence", panels, tmp_path, *PLAIN)
+    assert "table alone" not in train("subsidence", panels, tmp_path, *PLAIN)
     lines = panels.read_text("utf-8").splitlines()
     lines[9] = lines[9].rsplit(",", 1)[0] + ",1.9"
     panels.write_text("\n".join(lines), "utf-8")

@@ -31,9 +31,7 @@ class _Spread:
         self._knots = []
         for column in table.T:
             values = np.unique(np.quantile(column, np.linspace(0, 1, 11), method="nearest"))
-            ranks = sum(
-                np.searchsorted(np.sort(column), values, side) for side in ("left", "right")
-            )
+            ranks = np.sign(values[:, None] - column).sum(axis=1)
             places = _REACH * (2 * Scale.min_max(ranks).apply(ranks) - 1)
             # The ends of the range go on at the slope of the first and last steps.
             beyond = np.pad(values, 1, "reflect", reflect_type="odd")

@@ -55,7 +55,7 @@ def errors_when_swapped(
     return errors
 
 
-def interval(predicted: Floats, measured: Floats) -> Interval | None:
+def interval(predicted: Floats, measured: Floats, narrowing: float = 1.0) -> Interval | None:
     """A conformal interval. Given enough rows, it widens where the misses do."""
     misses = np.abs(predicted - measured)
     rank = math.ceil(COVERAGE * (len(misses) + 1))
@@ -67,7 +67,7 @@ def interval(predicted: Floats, measured: Floats) -> Interval | None:
         position = (predicted - at[0]) / np.ptp(at)
         typical, _ = nnls(np.column_stack([1 - position, position]), misses / misses.mean())
         typical = np.maximum(typical, 0.2)
-    multiple = np.sort(misses / np.interp(predicted, at, typical))[rank - 1]
+    multiple = narrowing * np.sort(misses / np.interp(predicted, at, typical))[rank - 1]
     return Interval(
         coverage=COVERAGE,
         residuals=len(misses),

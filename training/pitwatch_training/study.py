@@ -29,6 +29,7 @@ MOST_ROWS_TO_TRY_GAN = 500  # it is a remedy for scarce rows
 _GANS_A_JOB = 4  # fixed, so that the rows generated do not depend on the number of workers
 _FEWEST_TRAINING_ROWS = 3
 _IMPORTANCE_ROWS_A_FOLD = 200
+_ROWS_FOR_A_LEARNING_CURVE = 100
 
 HeldOut = frozenset[int]
 """The folds that a fit does not see."""
@@ -65,6 +66,8 @@ class Study:
     importance: Floats
     """The rise in held-out RMSE when an input is shuffled: a row a fold, a column an input."""
     generated: Generated | None
+    narrowing: float
+    """The expected size of the final model's misses, as a share of the held-out ones."""
 
 
 def run_study(dataset: Dataset, plan: Plan, on_progress: OnProgress = silently) -> Study:
@@ -97,6 +100,7 @@ def run_study(dataset: Dataset, plan: Plan, on_progress: OnProgress = silently) 
         fitted={each.name: trials.fits[Variant(each.name), _NONE].model for each in eligible},
         importance=np.array(importance),
         generated=generated.get(_NONE),
+        narrowing=trials.narrowing(weights),
     )
 
 
@@ -104,7 +108,7 @@ class _Trials:
     """Every fit of every entrant, by the folds that it did not see."""
 
     def __init__(self, dataset: Dataset, plan: Plan, nested: bool) -> None:
-        self._dataset, self._plan = dataset, plan
+        self._dataset, self._plan, self._nested = dataset, plan, nested
         self.fold_of_row = deal(dataset.groups, plan.folds, np.random.default_rng(plan.seed))
         folds = np.unique(self.fold_of_row).tolist()
         self.singles = [frozenset([fold]) for fold in folds]
@@ -187,6 +191,24 @@ class _Trials:
         predictions = {variant: self.cross_predict(variant, unseen) for variant in eligible}
         measured, groups = self._dataset.measured[rows], self._dataset.groups[rows]
         return choose(predictions, measured, groups, FAVOURITES)
+
+    def narrowing(self, weights: dict[Variant, float]) -> float:
+        """The final model has a fold more to learn from than those that were scored.
+
+        Where one fold more shrank the misses, the last is taken to bring half that gain again.
+        """
+        measured, folds = self._dataset.measured, len(self.singles)
+        if not self._nested or len(measured) < _ROWS_FOR_A_LEARNING_CURVE:
+            return 1.0
+
+        def mean_miss(unseen: HeldOut) -> float:
+            blended = sum(w * self.cross_predict(each, unseen) for each, w in weights.items())
+            return float(np.abs(blended - measured[self._rows_outside(unseen)]).mean())
+
+        with_fewer_rows = np.mean([mean_miss(fold) for fold in self.singles])
+        gain = np.clip(mean_miss(_NONE) / (with_fewer_rows or np.inf), 0.7, 1)
+        next_step = np.log(folds / (folds - 1)) / np.log((folds - 1) / (folds - 2))
+        return float(gain ** (next_step / 2))
 
     def blend(self, weights: dict[Variant, float], unseen: HeldOut) -> Blend:
         return Blend(list(weights.values()), [self.fits[each, unseen].model for each in weights])

@@ -32,7 +32,7 @@ def train(
             provenance=dataset.provenance,
             target=Target(name=dataset.target.name, unit=dataset.target.unit),
             metrics=scores.metrics(study.held_out, dataset.measured),
-            interval=scores.interval(study.held_out, dataset.measured),
+            interval=scores.interval(study.held_out, dataset.measured, study.narrowing),
             training={
                 "kept": recipe_kept(study),
                 "augmented": any(variant.augmented for variant in study.weights),

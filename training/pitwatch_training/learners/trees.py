@@ -21,7 +21,7 @@ class _Trees(Learner):
     def _scales(self, rows: Floats, target: Floats) -> tuple[Scale, Scale]:
         # Any rounding would move rows across splits. A power of two is exact, and lifts a column
         # of tiny values above the 1e-7 within which scikit-learn sees no difference.
-        size: Floats = 2.0 ** np.round(np.log2(Scale.min_max(rows).size))
+        size = np.exp2(np.log2(Scale.min_max(rows).size).round())
         return Scale(np.zeros_like(size), size), Scale.standard(target)
 
     def _search(self, rows: Floats, target: Floats, groups: Labels, random: Generator) -> None:
