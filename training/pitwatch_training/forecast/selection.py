@@ -14,7 +14,7 @@ from pitwatch_training.scores import rmse
 from pitwatch_training.workers import OnProgress
 
 _TRIAL_EXAMPLES = 12_000
-_WORTH_A_NEIGHBOUR = 0.001  # of the RMSE. Each is one more sensor whose fault stops the forecast
+_WORTH_A_NEIGHBOUR = 0.003  # of the RMSE. Each is one more sensor whose fault stops the forecast
 _WORTH_THE_LEVELS = 0.01
 _WORTH_COMPLEXITY = 0.003
 

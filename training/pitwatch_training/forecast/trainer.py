@@ -101,7 +101,7 @@ def train_forecast(
             horizon_ms=goal.horizon_ms,
             step_ms=signals.step_ms,
             zone=goal.zone,
-            signals=_described(signals, goal),
+            signals=_described(signals, goal, choice.with_levels),
             resolution=resolution,
             misses=table,
             shares=shares,
@@ -180,18 +180,23 @@ def _joined(blocks: Iterable[tuple[Times | Floats, ...]]) -> list[Values]:
     return [np.concatenate(parts) for parts in zip(*blocks, strict=True)]
 
 
-def _described(signals: Signals, goal: Goal) -> list[ForecastSignal]:
-    return [
-        ForecastSignal(
-            name=name,
-            unit=goal.units.get(name, ""),
-            tag=goal.tags.get(name),
-            low=record.good.values.min(),
-            high=record.good.values.max(),
-            gap_ms=record.gap_ms,
+def _described(signals: Signals, goal: Goal, with_levels: bool) -> list[ForecastSignal]:
+    described = []
+    for name, record in signals.records.items():
+        low, high = record.good.values.min(), record.good.values.max()
+        # Where the model sees only a neighbour's changes, a barometer may drift and do no harm.
+        leeway = 0 if with_levels or name == goal.target else high - low
+        described.append(
+            ForecastSignal(
+                name=name,
+                unit=goal.units.get(name, ""),
+                tag=goal.tags.get(name),
+                low=low - leeway,
+                high=high + leeway,
+                gap_ms=record.gap_ms,
+            )
         )
-        for name, record in signals.records.items()
-    ]
+    return described
 
 
 def _fit_and_export(
