@@ -58,7 +58,7 @@ def _compact(
                 live_bytes = retention.bytes_in_use(live)
         retention.keep_to_budget(writer, settings, live_bytes, outcome)
         writer.tidy()
-        outcome.damaged_blocks = writer.archive.damaged_blocks
+        outcome.damaged_blocks += writer.archive.damaged_blocks
         outcome.readings, outcome.oldest_ts = writer.sql.execute(
             "SELECT ifnull(sum(count), 0), min(first_ts) FROM blocks INDEXED BY blocks_in_time"
         ).fetchone()
@@ -82,6 +82,7 @@ def _move_journal(writer: Writer, journal: Journal, outcome: Outcome) -> None:
             assert bookmark, "only compaction deletes from the journal"
             state.bookmark = bookmark
         live_purge.trim_journal(journal.sql, row)
+    outcome.damaged_blocks += journal.damaged_blocks
 
 
 def _batches(journal: Journal, after: int, until: int) -> Iterator[tuple[int, list[Records]]]:

@@ -1,5 +1,6 @@
 """The live journal, as arrays. Every query is short, or the agent's WAL would keep growing."""
 
+import logging
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterator
@@ -16,6 +17,7 @@ from pitwatch.history.columns import Reading, Readings, Series, run_starts
 from pitwatch.inputs.readings import HISTORY, LATE
 from pitwatch.store.database import DATABASE_FILE, FORMAT_VERSION, connect, format_of
 
+log = logging.getLogger(__name__)
 Records = NDArray[np.void]
 RECORD = np.dtype(
     [("series", "<u4"), ("ts", "<i8"), ("value", "<f8"), ("sent", "u1"), ("quality", "<u4")]
@@ -40,6 +42,7 @@ def open_live(folder: Path, mode: str = "ro") -> sqlite3.Connection | None:
 class Journal:
     def __init__(self, sql: sqlite3.Connection) -> None:
         self.sql = sql
+        self.damaged_blocks = 0
         self.series: list[Series] = []
         """What the `series` numbers of the records that `read` gives stand for."""
         self._numbers: dict[Series, int] = {}
@@ -63,8 +66,15 @@ class Journal:
         while rows := self._rows(after, until):
             for catalogue, run in groupby(rows, lambda row: row[1]):
                 ids, _, blobs = zip(*run, strict=True)
-                records = np.frombuffer(bytearray().join(blobs), RECORD)
-                records["series"] = self._catalogue(catalogue)[records["series"]]
+                whole = [blob for blob in blobs if len(blob) % RECORD.itemsize == 0]
+                records = np.frombuffer(bytearray().join(whole), RECORD)
+                numbers = self._catalogue(catalogue)
+                is_named = records["series"] < len(numbers)
+                if len(whole) < len(blobs) or not is_named.all():
+                    log.warning("Damaged journal records are left out, up to row %d", ids[-1])
+                    self.damaged_blocks += 1
+                    records = records[is_named]
+                records["series"] = numbers[records["series"]]
                 after = ids[-1]
                 yield after, records
 

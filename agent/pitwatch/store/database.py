@@ -210,6 +210,8 @@ class Database:
             (after, last, _BLOCKS_A_QUERY),
         ).fetchall():
             for block_id, catalogue_id, records in rows:
+                if catalogue_id not in catalogues:
+                    raise msgspec.DecodeError("a journal row names no catalogue")
                 yield block_id, catalogues[catalogue_id], records
             after = rows[-1][0]
 

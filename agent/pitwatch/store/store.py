@@ -22,6 +22,7 @@ from pitwatch.store.database import (
     move_aside,
 )
 from pitwatch.store.numbering import Numbering
+from pitwatch.store.soundness import check_contents
 
 log = logging.getLogger(__name__)
 PAGE = 1000
@@ -71,8 +72,6 @@ class Store:
         except sqlite3.Error as error:
             self._drop(error)
             raise
-        if batch.events:
-            self.numbering.reserve(batch.events[-1][0] + 1)
 
     def events_after(self, seq: int) -> list[Encoded]:
         try:
@@ -108,6 +107,7 @@ class Store:
                     database.count_events_after(delivered),
                     database.events_after(delivered, PAGE),
                 )
+        check_contents(self.memory, (e for each in self.backlogs.values() for e in each.first_page))
         return self.memory.next_seq
 
     def _drop(self, error: Exception) -> None:

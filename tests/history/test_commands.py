@@ -1,0 +1,91 @@
+import pyarrow.parquet
+import pytest
+
+from helpers.journal import START
+from helpers.live import now_ms, pitwatch, until
+from helpers.rig import Rig
+from helpers.sites import sensor, write_site
+from pitwatch.history.export import pieces
+from pitwatch.history.reader import END_OF_TIME, History
+from pitwatch.history.writer import add_readings
+from pitwatch.inputs.readings import RECORD
+from pitwatch.service.housekeeping import RETRY_MS, SETTLING_MS, Housekeeping
+from pitwatch.store.database import Batch
+from pitwatch.store.store import Store
+
+
+def test_import_twice_then_export(tmp_path):
+    site, log = write_site(tmp_path), tmp_path / "log.csv"
+    log.write_text("time,T1\n2020-01-01 08:00,2.5\n2020-01-02 08:00,-50\n2020-01-03 08:00,0.1\n")
+    assert "3 added" in pitwatch("import", site, log).stdout
+    assert " 0 added" in pitwatch("import", site, log).stdout
+    assert pitwatch("export", site, "--signal", "T*", "--to", "2020-01-02").stdout.split() == [
+        "time,signal,value,quality",
+        "2020-01-01T08:00:00.000+08:00,T1,2.5,good",
+        "2020-01-02T08:00:00.000+08:00,T1,-50.0,out_of_range",
+    ]
+    pitwatch("export", site, "--out", tmp_path / "all.parquet")
+    table = pyarrow.parquet.read_table(tmp_path / "all.parquet")
+    assert table["value"].to_pylist() == [2.5, -50, 0.1]
+
+
+def test_an_export_in_pieces_is_whole_and_in_order(tmp_path, monkeypatch):
+    monkeypatch.setattr("pitwatch.history.export.READINGS_A_PIECE", 7)
+    times = {"A": [0, *range(START, START + 50), END_OF_TIME - 1], "B": [START + 3] * 20}
+    add_readings(tmp_path, [{(id_, "%"): (ts, range(len(ts)), 0) for id_, ts in times.items()}])
+    with History(tmp_path) as history:
+        table = pieces(history, ["A", "B"], 0, END_OF_TIME)
+        assert [t for p in table for t in p.readings.ts] == sorted(times["A"] + times["B"])
+
+
+def test_compaction_and_backup_beside_the_running_agent(broker, gateway, control_room, tmp_path):
+    room, agent = control_room(broker), gateway(broker)
+    room.await_agent()
+    start = now_ms()
+    for step, words in enumerate([["compact"], ["backup", "--out", tmp_path / "copy"]]):
+        room.send(2.0 - 1.9 * step, ts=start + step)
+        room.await_event(["raised", "cleared"][step], "T1.high")
+        assert agent.run(*words).returncode == 0
+    with History(tmp_path / "copy") as copy:
+        assert copy.readings("T1").value == pytest.approx([2.0, 0.1])
+        assert [event.type for event in copy.events(alarm="T1.high")] == ["cleared", "raised"]
+
+
+def test_housekeeping_waits_and_turns_outcomes_into_alarms(tmp_path):
+    rig, duty = Rig(tmp_path, sensor(), "[history]\nlow_disk_mb = 1e9\n"), Housekeeping()
+
+    def is_busy(now):
+        duty.attend(rig.engine, now)
+        return duty.status()["compacting"]
+
+    def run_at(now):
+        assert is_busy(now)
+        until(lambda: not is_busy(now))
+        return rig.collect()
+
+    assert not is_busy(0)
+    assert not is_busy(SETTLING_MS - 1)
+    (tmp_path / "data").write_text("not a folder")
+    assert run_at(SETTLING_MS) == []
+    assert run_at(SETTLING_MS + RETRY_MS) == ["raised history.failing alarm"]
+    (tmp_path / "data").unlink()
+    cleared, raised = run_at(SETTLING_MS + 2 * RETRY_MS)
+    assert cleared.startswith("cleared history.failing")
+    assert raised == "raised history.disk alarm"
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        Batch(checkpoint=b"\xc1"),
+        Batch(facts={"orders": b"{"}),
+        Batch(facts={"settings": b"\xc1"}),
+        Batch([(START, [("T1", "%")], b"short")]),
+        Batch([(START, [("T1", "%")], RECORD.pack(1, START, 0, 0, 0))]),
+        Batch(events=[(1, b"{")], facts={"delivered to broker": 0}),
+    ],
+)
+def test_a_store_with_damaged_contents_is_set_aside(store, damage):
+    store.database.write(damage)
+    store.database.close()
+    assert Store(store.folder, ["broker"], START).set_aside.name == "corrupt-1.db"
