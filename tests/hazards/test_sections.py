@@ -2,7 +2,7 @@ import pytest
 
 from helpers.sites import make_site, sensor
 from pitwatch.errors import UserError
-from pitwatch.site.hazards.patterns import as_ranges
+from pitwatch.site.hazards.patterns import as_stretches
 
 FACE = '[[face]]\nid = "F"\nunit = "bar"\nbore_mm = 400\nrated_kn = 10000\n'
 STATION = '[[station]]\nid = "G"\nsample_every_s = 600\n'
@@ -74,5 +74,5 @@ def test_a_mistake_is_told_once_with_its_remedy(tmp_path, text, message):
     assert len(str(refused.value).splitlines()) <= 3
 
 
-def test_numbers_as_ranges():
-    assert as_ranges([9, 3, 7, 8, 12]) == "3, 7–9, 12"
+def test_numbers_as_stretches():
+    assert as_stretches([19, 3, 17, 18, 24, 30]) == "3, 17–24, 30"

@@ -21,7 +21,7 @@ from pitwatch.mining.leg_cycles import Cycle, Leg
 from pitwatch.replay.player import Player
 from pitwatch.site.description import Site
 from pitwatch.site.hazards.face_signals import LISTS
-from pitwatch.site.hazards.patterns import as_ranges
+from pitwatch.site.hazards.patterns import as_stretches
 from pitwatch.site.load import load_site
 from pitwatch.site.quantities import QUANTITIES
 from pitwatch.units import Conversion, conversion
@@ -113,7 +113,7 @@ class _Finder:
                 self._time(weighting.start_ms),
                 weighting.end_ms and self._time(weighting.end_ms),
                 " ".join(weighting.lines),
-                as_ranges(support.number for support in face.supports if support.id in named),
+                as_stretches(support.number for support in face.supports if support.id in named),
                 weighting.interval_m,
                 round(weighting.dynamic_coefficient, 2),
                 round(weighting.peak_mpa * face.kn_per_mpa),

@@ -9,12 +9,12 @@ from pitwatch.inputs.readings import GOOD, UNCERTAIN
 from pitwatch.mining import face as analysis
 from pitwatch.mining.weighting import Line
 from pitwatch.site.hazards.parts import Face
-from pitwatch.site.hazards.patterns import as_ranges
+from pitwatch.site.hazards.patterns import as_stretches
 from pitwatch.words import Words
 
 _SEVERE, _EASED = 0.9, 0.8  # a line's mean load, as a share of the rating
 _INTERVALS_KEPT = 5
-_RETELL_S = 900
+_SPREAD = 1.5  # the alarm is told anew when it covers this many times the supports
 _LINES_ZH = {"lower": "下部", "middle": "中部", "upper": "上部"}
 
 
@@ -22,6 +22,8 @@ class Record(msgspec.Struct):
     """What is kept of past weightings, beyond what the analysis keeps."""
 
     severe: list[str] = []
+    named: int = 0
+    """How many supports the alarm last named."""
     start_ms: int | None = None
     intervals_m: list[float] = []
     line_starts: dict[str, tuple[int, int]] = {}
@@ -33,8 +35,6 @@ class Weightings:
     def __init__(self, face: Face, desk: Desk, record: Record) -> None:
         self._face, self._desk, self._record = face, desk.of(face.id), record
         self._numbers = {support.id: support.number for support in face.supports}
-        self._told: list[str] = []
-        self._told_at = 0
 
     def review(self, legs: analysis.Face, ts: int, quality: int, live_lines: set[str]) -> bool:
         """True if its state has changed. `live_lines` have a gauge that is being read."""
@@ -56,10 +56,11 @@ class Weightings:
             quality |= UNCERTAIN
         note = self._describe(legs, code, named)
         desk.report_change("weighting", ts, code if code or live_lines else None, quality, note)
-        is_due = not 0 <= (ts - self._told_at) * face.leg_rules.time_scale < 1000 * _RETELL_S
-        if not was_alarming or (named != self._told and is_due):
+        if not was_alarming or record.severe != severe_before:
+            record.named = 0
+        if len(named) > _SPREAD * record.named:
             desk.amend("weighting", ts, code, quality, note)
-            self._told, self._told_at = named, ts
+            record.named = len(named)
         numbers = [self._numbers[id_] for id_ in named]
         desk.report_change("weighting_from", ts, min(numbers, default=None), GOOD)
         desk.report_change("weighting_to", ts, max(numbers, default=None), GOOD)
@@ -113,7 +114,7 @@ class Weightings:
         if code:
             heavy = {*severe, *(weighting.lines if weighting else ())}
             lines = [name for name in self._face.lines if name in heavy]
-            supports = as_ranges(self._numbers[id_] for id_ in named)
+            supports = as_stretches(self._numbers[id_] for id_ in named)
             kind = "severe roof weighting" if severe else "roof weighting"
             en = f"{kind} ({', '.join(lines)}), supports {supports}"
             parts = "、".join(_LINES_ZH.get(name, name) for name in lines)

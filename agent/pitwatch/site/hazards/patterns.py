@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from itertools import groupby
 from typing import Annotated
 
 from pydantic import Field
@@ -10,6 +9,7 @@ from pydantic import Field
 from pitwatch.site.entries import Place
 
 MOST_NUMBERS = 2000
+_BRIDGED = 4
 _RANGE = re.compile(r"\s*(\d{1,6})\s*(?:[-–~]\s*(\d{1,6})\s*)?")
 _BLANK = re.compile(r"\{(\w*)(?::0(\d))?\}")
 
@@ -66,8 +66,12 @@ def fill(pattern: str, blanks: Mapping[str, object]) -> str:
     return _BLANK.sub(filled, pattern)
 
 
-def as_ranges(numbers: Iterable[int]) -> str:
-    """Such as "3, 7–12"."""
-    runs = groupby(enumerate(sorted(numbers)), key=lambda pair: pair[1] - pair[0])
-    spans = ([number for _, number in run] for _, run in runs)
-    return ", ".join(f"{span[0]}–{span[-1]}" if span[1:] else str(span[0]) for span in spans)
+def as_stretches(numbers: Iterable[int]) -> str:
+    """Such as "3, 12–40". Small gaps are bridged: a few light supports do not part a weighting."""
+    spans: list[list[int]] = []
+    for number in sorted(numbers):
+        if spans and number - spans[-1][1] <= _BRIDGED + 1:
+            spans[-1][1] = number
+        else:
+            spans.append([number, number])
+    return ", ".join(f"{first}–{last}" if last > first else str(first) for first, last in spans)
