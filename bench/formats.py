@@ -41,6 +41,7 @@ PATHS = 'records_path = "data"\ntag_path = "point"\nvalue_path = "value"\ntime_p
 SOURCES = {
     "native": None,
     "sparkplug": 'format = "sparkplug"\ntopic = "spBv1.0/#"',
+    "sparkplug-mixed": 'format = "sparkplug"\ntopic = "spBv1.0/#"',
     "thingsboard": 'format = "thingsboard"',
     "neuron": 'format = "neuron"',
     "kepware": 'format = "kepware"',
@@ -61,10 +62,13 @@ def encode(name, ts, values, seq):
     """`values` is by sensor number."""
     named = {f"s{number}": value for number, value in values.items()}
     match name:
-        case "sparkplug":
+        case "sparkplug" | "sparkplug-mixed":
             body = Payload(timestamp=ts, seq=seq % 256)
             for number, value in values.items():
-                body.metrics.add(alias=number, timestamp=ts, float_value=value)
+                if name == "sparkplug-mixed" and number % 2:
+                    body.metrics.add(alias=number, timestamp=ts, double_value=value)
+                else:
+                    body.metrics.add(alias=number, timestamp=ts, float_value=value)
             return "spBv1.0/g/NDATA/n", body.SerializeToString()
         case "influx":
             fields = ",".join(f"{tag}={value}" for tag, value in named.items())
@@ -92,7 +96,7 @@ def messages(name, readings, size, digits):
     """A native message holds one sensor's readings; the others, several sensors' at one time."""
     draw = random.Random(1).random
     start = (int(time.time()) - 40_000) * 1000
-    if name == "sparkplug":
+    if name.startswith("sparkplug"):
         birth = Payload(timestamp=start, seq=0)
         for number in range(SENSORS):
             birth.metrics.add(name=f"s{number}", alias=number, datatype=FLOAT, float_value=0)
@@ -132,7 +136,7 @@ def measure(name, arguments, folder):
             messages(name, arguments.readings, arguments.per_message, arguments.digits)
         )
     ]
-    total = arguments.readings + (SENSORS if name == "sparkplug" else 0)
+    total = arguments.readings + (SENSORS if name.startswith("sparkplug") else 0)
     port, site = free_port(), folder / "site.toml"
     text = SITE.format(port=port)
     if source := SOURCES[name]:
@@ -169,7 +173,7 @@ def main():
     for name in ["native", *arguments.formats]:
         with tempfile.TemporaryDirectory() as folder:
             costs[name] = measure(name, arguments, Path(folder))
-        print(f"{name:12}{costs[name]:6.2f} µs{costs[name] / costs['native']:6.2f} ×", flush=True)
+        print(f"{name:16}{costs[name]:6.2f} µs{costs[name] / costs['native']:6.2f} ×", flush=True)
 
 
 if __name__ == "__main__":

@@ -135,6 +135,24 @@ def test_a_float32_keeps_its_value_and_loses_its_noise(single, digits, places):
     assert second[3] == written
 
 
+oddities = [{"is_null": True}, {"is_historical": True}, {"quality": 0}, {"name": "c"}, {"ts": 0}]
+oddities += [{"alias": 9}, {"alias": None}, {"int_value": 1}, {"is_null": False}]
+
+
+@settings(quick, max_examples=150)
+@given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([{}] * 9 + oddities)), max_size=3))
+def test_reading_by_columns_agrees_with_reading_each_metric(rows):
+    device = Device("g/n")
+    device.read_birth(parse(sparkplug(1, 0, metric("a", alias=0), metric("b", alias=1))))
+    made = [
+        metric(**{"alias": alias, "value": 0.1 * number, "ts": 7 + number} | oddity)
+        for number, (alias, oddity) in enumerate(rows)
+    ]
+    payload = sparkplug(5, 1, *made)
+    floats = device.read_floats(parse(payload), payload)
+    assert floats == device.read(parse(payload), 0) or (floats is None and any(o for _, o in rows))
+
+
 @settings(quick, max_examples=200)
 @given(*[st.decimals(-1000, 1000, places=places) for places in (3, 4, 2)])
 def test_scaling_gives_the_decimal_answer(raw, scale, offset):

@@ -80,7 +80,7 @@ class Connection:
         paho.will_set(*will, qos=1, retain=True)
         session: dict[str, Any] = {}
         if broker.mqtt5:
-            properties = Properties(PacketTypes.CONNECT)
+            properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
             properties.SessionExpiryInterval = _SESSION_EXPIRY_S
             # Readings are acknowledged late, after their commit; a small window would lose bursts.
             properties.ReceiveMaximum = 65535

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 
+WHOLE = 1.5 * 2**52
+"""Floats of this size are whole, so adding and removing it rounds, far quicker than round()."""
 _PLACES = 1e9
 _NOISE = 4e-16
 _LARGEST_QUICK = 1e5
@@ -20,7 +22,7 @@ def scaler(scale: float, offset: float) -> Callable[[float], float]:
         if (span := abs(product) + size) < _LARGEST_QUICK:
             # Nearly every result is a short decimal, which floats find at a quarter of the cost.
             value = product + offset
-            short = (value * _PLACES + 0.5) // 1 / _PLACES
+            short = (value * _PLACES + WHOLE - WHOLE) / _PLACES
             if abs(short - value) <= span * _NOISE:
                 return short
         elif not math.isfinite(raw):

@@ -3,13 +3,15 @@
 import math
 import zlib
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 from google.protobuf.message import DecodeError
 
 from pitwatch.inputs.native import MAX_READINGS, Undecodable
 from pitwatch.inputs.payloads.samples import FLAW, MAX_NAME_LENGTH, MAX_NESTING, TOO_DEEP, Sample
-from pitwatch.inputs.payloads.sparkplug_schema import Payload
+from pitwatch.inputs.payloads.scaling import WHOLE
+from pitwatch.inputs.payloads.sparkplug_schema import Payload, Table
 from pitwatch.inputs.readings import FAULT, GOOD, HISTORY, UNCERTAIN, UNSYNCED
 
 _SIGNED_BITS = {1: 8, 2: 16, 3: 32, 4: 64}
@@ -22,6 +24,7 @@ _GRIDS = {
     exponent: (10.0 ** math.floor((24 - exponent) * math.log10(2)), 2.0 ** (exponent - 25))
     for exponent in range(-40, 24)
 }
+_SKIPPED_AFTER_A_MISS = 20  # a device that mixes its types should not pay for both ways
 _NOT_SPARKPLUG = "not Sparkplug B"
 
 
@@ -67,6 +70,7 @@ class Device:
         self.unknown_aliases = 0
         """In the last message."""
         self._aliases: dict[int, str | None] = {}
+        self._messages_to_skip = 0
         self._members: dict[str, list[str]] = {}
         """Of each template, since a null template makes all of them null."""
 
@@ -84,6 +88,32 @@ class Device:
         self.unknown_aliases = 0
         self._read(samples, body.metrics, "", 0, body.timestamp or None, GOOD, alias_doubt)
         return samples
+
+    def read_floats(self, body: Any, payload: bytes) -> list[Sample] | None:
+        """The usual large message, of nothing but known aliases with floats; otherwise None."""
+        if self._messages_to_skip:
+            self._messages_to_skip -= 1
+            return None
+        self._messages_to_skip = _SKIPPED_AFTER_A_MISS
+        count = len(body.metrics)
+        try:
+            columns = Table.FromString(payload).columns
+        except DecodeError:
+            return None
+        if (
+            not len(columns.aliases) == len(columns.floats) == count
+            or columns.names
+            or columns.properties
+            or any(columns.are_null[:] + columns.are_historical[:])
+        ):
+            return None
+        names: list[Any] = list(map(self._aliases.get, columns.aliases[:]))
+        times = columns.timestamps[:] or [body.timestamp] * count
+        if len(times) != count or not all(times) or not all(names):
+            return None
+        self.unknown_aliases = self._messages_to_skip = 0
+        values = map(_as_written, columns.floats[:])
+        return list(zip(repeat(self.path), names, times, values, repeat(GOOD)))
 
     def _declare(self, metrics: Any, prefix: str, depth: int) -> list[str]:
         names: list[str] = []
@@ -184,14 +214,16 @@ def _property(metric: Any, key: bytes) -> Any:
     return None
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=4096)
 def _as_written(single: float) -> float:
     """The shortest decimal that is this float32: 0.42, and not 0.41999998688697815."""
     fraction, exponent = math.frexp(single)
-    if exponent not in _GRIDS or not 0.5 < abs(fraction) < 1:
+    grid = _GRIDS.get(exponent)
+    if grid is None or not 0.25 < fraction * fraction < 1.0:
         return single  # a power of two, a whole number, or nothing that a sensor measures
-    places, half_step = _GRIDS[exponent]
-    short = (single * places + 0.5) // 1 / places
-    if abs(short - single) < half_step:
+    places, half_step = grid
+    short = (single * places + WHOLE - WHOLE) / places
+    if -half_step < short - single < half_step:
         return short
-    return (single * places * 10 + 0.5) // 1 / (places * 10)
+    places *= 10.0
+    return (single * places + WHOLE - WHOLE) / places

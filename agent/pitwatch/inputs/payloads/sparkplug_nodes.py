@@ -14,6 +14,7 @@ NAMESPACE = "spBv1.0"
 MAX_NODES = 10_000
 MAX_METRICS = 200_000
 _NEVER_COMES = -1
+_LARGE_BYTES = 120
 _KINDS = {4: ("NBIRTH", "NDATA", "NDEATH"), 5: ("DBIRTH", "DDATA", "DDEATH")}
 
 
@@ -104,6 +105,12 @@ class Nodes:
             if device is None:
                 device = Device(path)
                 node.lacks_birth |= is_live or not node.is_born
+            if (
+                len(payload) > _LARGE_BYTES
+                and not node.missing
+                and (floats := device.read_floats(body, payload))
+            ):
+                return floats
             samples = device.read(body, UNSYNCED if node.missing else GOOD)
         except Undecodable:
             if is_live:

@@ -34,6 +34,17 @@ _MESSAGES = {
         "string_value": (15, "|bytes"),
         "template_value": (18, "|Template"),
     },
+    # The same bytes as columns: protobuf merges a field that comes again, and joins its lists.
+    "Table": {"columns": (2, "Columns")},
+    "Columns": {
+        "names": (1, "*bytes"),
+        "aliases": (2, "*uint64"),
+        "timestamps": (3, "*uint64"),
+        "are_historical": (5, "*bool"),
+        "are_null": (7, "*bool"),
+        "properties": (9, "*bytes"),
+        "floats": (12, "*float"),
+    },
     "Template": {"metrics": (2, "*Metric"), "is_definition": (5, "bool")},
     "PropertySet": {"keys": (1, "*bytes"), "values": (2, "*PropertyValue")},
     "PropertyValue": {
@@ -44,7 +55,7 @@ _MESSAGES = {
 }
 
 
-def _payload_class() -> Any:
+def _classes(*names: str) -> list[Any]:
     file = descriptor_pb2.FileDescriptorProto(name="sparkplug.proto", syntax="proto2")
     for message_name, fields in _MESSAGES.items():
         message = file.message_type.add(name=message_name)
@@ -62,7 +73,7 @@ def _payload_class() -> Any:
                 field.oneof_index = 0
     pool = descriptor_pool.DescriptorPool()
     pool.Add(file)
-    return message_factory.GetMessageClass(pool.FindMessageTypeByName("Payload"))
+    return [message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in names]
 
 
-Payload = _payload_class()
+Payload, Table = _classes("Payload", "Table")
