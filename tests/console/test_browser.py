@@ -41,7 +41,15 @@ def test_a_reading_is_shown_acknowledged_and_turns_stale_with_the_agent(
     room.send(1.2)
     raised, alarm = room.await_event("raised"), row(page, "T1.high")
     local = datetime.fromisoformat(raised["time"]).astimezone(ZoneInfo("Asia/Shanghai"))
-    for text in (MARKUP, "1.2 %", "art. 536", "measured", "Stop electrical work", f"{local:%T}"):
+    for text in (
+        MARKUP,
+        "1.2 %",
+        "art. 536",
+        "measured",
+        "Stop electrical work",
+        "after 3 min below 1 %",
+        f"{local:%T}",
+    ):
         expect(alarm).to_contain_text(text)
     expect(page.locator("#unacknowledged b")).to_contain_text("1")
     assert alarm.get_by_role("button").all_inner_texts() == ["Acknowledge"]  # statutory: no shelf

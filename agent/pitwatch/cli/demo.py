@@ -45,9 +45,9 @@ def run(arguments: argparse.Namespace) -> int:
         text = site_text(mine, start_broker(arguments.broker_port)) + SETTINGS
         path.write_text(text, encoding="utf-8")
         console = stack.enter_context(console_process(path, arguments.port))
-        store_yesterday(Path(folder), arguments.seed, time.time_ns() // 1_000_000)
-        address = address_of(console)
         site = load_site(path)
+        store_yesterday(site, arguments.seed, time.time_ns() // 1_000_000)
+        address = address_of(console)
         link = stack.enter_context(OperatorLink(site, site.brokers[0]))
         agent = Agent(site)
         thread = threading.Thread(target=agent.run, name="agent", daemon=True)

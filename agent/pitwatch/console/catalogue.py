@@ -15,12 +15,23 @@ from pitwatch.words import Words
 
 FORECAST_COVERAGE = 0.9
 _MOST_WITNESSES = 3
-CODES = {
+_CODES = {
     "zone": parts.ZONES,
     "explosibility": parts.EXPLOSIBILITY,
     "nitrogen": parts.NITROGEN,
     "weighting": parts.WEIGHTING,
 }
+
+
+class _Summary(msgspec.Struct, omit_defaults=True):
+    id: str
+    unit: str
+    basis: str
+    quantity: Words
+    name: str | None = None
+    statutory: bool = False
+    simulated: bool = False
+    codes: list[Words | str] | None = None
 
 
 class Catalogue:
@@ -36,7 +47,9 @@ class Catalogue:
         self.faces = {face.id: face for face in site.faces}
         self.witnesses = _witnesses(site)
         """For a signal, a few sensors: if all are silent, it is old. A sensor is its own."""
-        self.signals = msgspec.Raw(msgspec.json.encode(list(map(_summary, site.signals.values()))))
+        self.signals = msgspec.Raw(
+            msgspec.json.encode(list(map(self._summary, site.signals.values())))
+        )
 
     @staticmethod
     def has_live_inputs(model: Model) -> bool:
@@ -53,26 +66,26 @@ class Catalogue:
         found = [end for end in ends if end and end.basis == "forecast"]
         return found if len(found) == 2 else []
 
-    def codes(self, signal: Signal) -> list[Words | str] | None:
+    def _codes(self, signal: Signal) -> list[Words | str] | None:
         """What the values 0, 1, 2… of a coded signal stand for."""
         owner, _, name = signal.id.rpartition(".")
         station = self.stations.get(owner)
         if station and name == "stage":
             return [Words("Normal", "正常"), *(stage.name for stage in station.stages)]
-        is_coded = name in CODES and (station or owner in self.faces)
-        return list(CODES[name]) if is_coded else None
+        is_coded = name in _CODES and (station or owner in self.faces)
+        return list(_CODES[name]) if is_coded else None
 
-
-def _summary(signal: Signal) -> dict[str, object]:
-    return {
-        "id": signal.id,
-        "name": signal.name,
-        "unit": signal.unit,
-        "basis": signal.basis,
-        "quantity": signal.quantity.label,
-        "statutory": signal.is_statutory_gas,
-        "simulated": signal.simulated,
-    }
+    def _summary(self, signal: Signal) -> _Summary:
+        return _Summary(
+            signal.id,
+            signal.unit,
+            signal.basis,
+            signal.quantity.label,
+            signal.name,
+            signal.is_statutory_gas,
+            signal.simulated,
+            self._codes(signal),
+        )
 
 
 def _witnesses(site: Site) -> dict[str, list[Sensor]]:

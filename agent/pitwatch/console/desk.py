@@ -29,6 +29,13 @@ _LEAST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 0.7
 _LOOK_S = 0.7
 _NEEDS_RESTART = ("listen", "port", "names", "cert_file", "key_file", "proxy", "accounts_file")
 
+_AHEAD_OF_AGENT = Words(
+    "The site file has changed. Names and limit lines here follow it, "
+    "but the agent keeps its old settings until: pitwatch reload",
+    "站点文件已修改。此处的名称和限值线已随之更新，"
+    "但在执行 pitwatch reload 之前，网关仍按原设置报警",
+)
+
 
 class Desk:
     def __init__(
@@ -43,7 +50,8 @@ class Desk:
         self.picture: Picture | None = None
         self._first_site, self._load_again, self._broker_of = site, load_again, broker_of
         self._file_state = _file_state(site.path)
-        self._edited_at: float | None = None
+        self._reloaded_ms: int | None = None
+        """When the agent last read the site file again; None until that is looked up."""
         self._notices: dict[str, Words] = {}
         self._news, self._new_picture = asyncio.Event(), asyncio.Event()
         self._open = ExitStack()
@@ -57,7 +65,13 @@ class Desk:
     async def running(self) -> AsyncIterator[Self]:
         self._loop = asyncio.get_running_loop()
         self._open.enter_context(self.overview)
-        chores = (self._read_values, self._read_stories, self._read_site, self._read_accounts)
+        chores = (
+            self._read_values,
+            self._read_stories,
+            self._read_site,
+            self._compare_with_agent,
+            self._read_accounts,
+        )
         tasks = [asyncio.create_task(self._keep_picturing())]
         tasks += [asyncio.create_task(self._repeat(chore)) for chore in chores]
         try:
@@ -96,7 +110,7 @@ class Desk:
         elif change.site and change.event:
             self._stories.note(change.site, change.event)
             if change.event.type == "reloaded" and change.site == self.catalogue.site.id:
-                self._edited_at = None
+                self._reloaded_ms = time.time_ns() // 1_000_000
         self._news.set()
 
     async def _keep_picturing(self) -> None:
@@ -112,20 +126,6 @@ class Desk:
 
     def _take_picture(self) -> None:
         notices = list(self._notices.values())
-        if (
-            self._edited_at
-            and time.monotonic() - self._edited_at > heartbeat_of(self.view).uptime_s
-        ):
-            self._edited_at = None  # the agent has started since
-        if self._edited_at:
-            notices.append(
-                Words(
-                    "The site file has changed. Names and limit lines here follow it, "
-                    "but the agent keeps its old settings until: pitwatch reload",
-                    "站点文件已修改。此处的名称和限值线已随之更新，"
-                    "但在执行 pitwatch reload 之前，网关仍按原设置报警",
-                )
-            )
         views = self.overview.sites()
         self.picture = take_picture(self.catalogue, views, self._stories, self.latest, notices)
         self._new_picture.set()
@@ -135,12 +135,12 @@ class Desk:
         while True:
             try:
                 await chore()
-                self._notices.pop("chore " + chore.__name__, None)
+                self._notices.pop(chore.__name__, None)
             except Exception as error:  # alarms come from the broker, and go on regardless
                 notice = Words(f"The console cannot read: {error}", f"控制台读取失败：{error}")
                 if notice not in self._notices.values():
                     log.error("%s", error, exc_info=not isinstance(error, UserError | OSError))
-                    self._notices["chore " + chore.__name__] = notice
+                    self._notices[chore.__name__] = notice
             await asyncio.sleep(_LOOK_S)
 
     async def _read_values(self) -> None:
@@ -163,13 +163,27 @@ class Desk:
             looked_up |= wanted
             self._news.set()
 
+    async def _compare_with_agent(self) -> None:
+        view = self.view
+        edited_ms = self._file_state[0] // 1_000_000 if self._file_state else 0
+        running_s = heartbeat_of(view).uptime_s + (view.heartbeat_age_s or 0)
+        is_ahead = (
+            not view.trouble and (time.time() - running_s) * 1000 < edited_ms <= time.time() * 1000
+        )
+        if is_ahead and self._reloaded_ms is None:
+            found = await asyncio.to_thread(self.events.events, edited_ms, type="reloaded", limit=1)
+            self._reloaded_ms = self._reloaded_ms or (edited_ms if found else 0)
+        if is_ahead and (self._reloaded_ms or 0) < edited_ms and "site" not in self._notices:
+            self._notices["agent"] = _AHEAD_OF_AGENT
+        else:
+            self._notices.pop("agent", None)
+
     async def _read_site(self) -> None:
         old = self.catalogue.site
         state = await asyncio.to_thread(_file_state, old.path)
         if state == self._file_state:
             return
         self._file_state = state
-        self._edited_at = time.monotonic()
         try:
             catalogue = await asyncio.to_thread(lambda: Catalogue(self._load_again()))
             site = catalogue.site
@@ -178,17 +192,18 @@ class Desk:
                 threading.Thread(target=self._open.pop_all().close, daemon=True).start()
                 self._attach(site, self._open.enter_context(overview))
         except (UserError, OSError) as error:
-            self._edited_at, problem = None, str(error)[:500]
+            problem = str(error)[:500]
             self._notices["site"] = Words(
                 f"The site file has a mistake, so the console keeps the one before: {problem}",
                 f"站点文件有误，控制台仍使用原文件：{problem}",
             )
             return
         self.catalogue = catalogue
-        self._notices.pop("site", None)
+        for settled in ("site", "restart"):
+            self._notices.pop(settled, None)
         first = self._first_site.console
         if any(getattr(site.console, key) != getattr(first, key) for key in _NEEDS_RESTART):
-            self._notices["site"] = Words(
+            self._notices["restart"] = Words(
                 "The console's address and access settings change only when it is restarted",
                 "控制台的地址和访问设置须重启控制台后才生效",
             )

@@ -82,7 +82,9 @@ def calculator_forms(site: Site) -> object:
                 for column, variable in zip(manifest.inputs, _variables(manifest), strict=True)
             ],
         }
-        for name, (_, manifest) in found.items()
+        for name, (_, manifest) in sorted(
+            found.items(), key=lambda each: CALCULATORS.index(each[1].manifest.task)
+        )
     ]
     return {"forms": forms, "problems": problems}
 

@@ -13,8 +13,9 @@ from pitwatch.console.latest import Latest
 from pitwatch.console.sessions import User
 from pitwatch.console.stories import Stories
 from pitwatch.mqtt.site_view import SiteView
+from pitwatch.site.description import Site
 from pitwatch.timeline import epoch_ms
-from pitwatch.words import Words
+from pitwatch.words import Words, spoken
 
 _CLOCK_DOUBT = Words(
     "The gateway's clock is not trusted, so the times shown may be wrong",
@@ -45,6 +46,7 @@ class Row(msgspec.Struct):
     since: int
     called: int
     answer: Event | None
+    clears: Words | None
 
 
 class Picture(NamedTuple):
@@ -101,7 +103,7 @@ def take_picture(
         "latest": msgspec.Raw(msgspec.json.encode(values)),
         "notices": [*notices, *own.losses, *[_CLOCK_DOUBT] * heartbeat.clock_untrusted],
     }
-    rows = (_row(view.id, alarm, stories, now) for view in views for alarm in view.alarms)
+    rows = (_row(view.id, alarm, stories, now, site) for view in views for alarm in view.alarms)
     return Picture(summary, {row.key: row for row in rows if row.event.state})
 
 
@@ -124,11 +126,32 @@ def _gateway(view: SiteView, now: int) -> dict[str, object]:
     }
 
 
-def _row(site: str, alarm: Event, stories: Stories, now: int) -> Row:
+def _row(site: str, alarm: Event, stories: Stories, now: int, own: Site) -> Row:
     story = stories.of(site, alarm.alarm or "")
     try:
         since = epoch_ms((story.began or story.called or alarm).time)
     except ValueError:
         since = now
     called = (story.called or alarm).seq
-    return Row(f"{site}/{alarm.alarm}", site, alarm, since, called, story.standing_answer)
+    clears = _how_it_clears(own, alarm) if site == own.id and alarm.active else None
+    return Row(f"{site}/{alarm.alarm}", site, alarm, since, called, story.standing_answer, clears)
+
+
+def _how_it_clears(site: Site, alarm: Event) -> Words | None:
+    """It tells the operator why an alarm still stands when its value is back inside the limit."""
+    signal = site.signals.get(alarm.signal or "")
+    for limit in signal.limits if signal and alarm.kind == "limit" else ():
+        if (limit.level.word, limit.value) != (alarm.level, alarm.limit) or limit.within_s:
+            continue
+        if limit.latch:
+            return Words("latches until it is reset", "锁存，须人工复位")
+        if limit.clear is None and not limit.off_delay_s:
+            return None
+        side = Words("above", "高于") if limit.direction == "low" else Words("below", "低于")
+        value = limit.value if limit.clear is None else limit.clear
+        amount = f"{value:g} {alarm.unit or ''}".rstrip()
+        if not limit.off_delay_s:
+            return Words(f"clears {side.en} {amount}", f"{side.zh} {amount} 解除")
+        en, zh = spoken(limit.off_delay_s * 1000)
+        return Words(f"clears after {en} {side.en} {amount}", f"{side.zh} {amount} 持续 {zh}后解除")
+    return None

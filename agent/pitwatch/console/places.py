@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pitwatch.console.catalogue import CODES, Catalogue
+from pitwatch.console.catalogue import Catalogue
 from pitwatch.console.latest import Latest
 from pitwatch.console.trends import carried_on
 from pitwatch.history.columns import Floats
@@ -43,7 +43,6 @@ def goafs(catalogue: Catalogue, latest: Latest) -> dict[str, object]:
         "barometers": [
             {"id": each.id, "pressure": each.pressure.signal} for each in site.barometers
         ],
-        "codes": CODES,
         "air_o2": AIR_O2_PCT,
         "latest": latest.of(catalogue, ids),
     }
@@ -75,9 +74,8 @@ def _station(station: Station) -> dict[str, object]:
     }
 
 
-def faces(catalogue: Catalogue, latest: Latest) -> dict[str, object]:
-    found = [_face(catalogue, latest, face) for face in catalogue.site.faces]
-    return {"faces": found, "weighting": CODES["weighting"]}
+def faces(catalogue: Catalogue, latest: Latest) -> list[dict[str, object]]:
+    return [_face(catalogue, latest, face) for face in catalogue.site.faces]
 
 
 def _face(catalogue: Catalogue, latest: Latest, face: Face) -> dict[str, object]:

@@ -59,7 +59,6 @@ def trend(
         "bucket_ms": own.bucket_ms,
         "interval": _interval(history, catalogue, signal, trace, start, end),
         "marks": [(int(own.ts[at]), quality_words(int(remarks[at]))) for at in marked],
-        "codes": catalogue.codes(signal),
         "limits": [
             {
                 "level": limit.level.word,

@@ -3,7 +3,7 @@
 import { fill, h, refill } from "./dom.js";
 import { ago, dateTime, duration, moment } from "./format.js";
 import { awaits, isLive, isLost, isQuiet, isStanding, live, now } from "./live.js";
-import { alarmMark, levelClass, levelMark, messageOf } from "./marks.js";
+import { alarmMark, levelClass, levelMark, messageOf, reading } from "./marks.js";
 import { hornState, play, silence, sound } from "./sound.js";
 import { say, t } from "./words.js";
 
@@ -77,7 +77,11 @@ function hornWords() {
 
 function worstAlarm() {
   const alarm = live.alarms.find(isStanding);
-  if (alarm) return [alarmMark(alarm), h("span.text", messageOf(alarm))];
+  if (alarm) {
+    const latest = alarm.kind === "limit" && live.picture.latest[alarm.signal];
+    const present = latest && h("span.present", h("small", t("Now", "当前")), reading(alarm.signal, latest));
+    return [alarmMark(alarm), h("span.text", messageOf(alarm)), present];
+  }
   return h("span.calm", isLive() ? t("No active alarm", "当前无报警") : t("Alarms unknown", "报警状态未知"));
 }
 

@@ -3,8 +3,8 @@
 import { h, refill } from "./dom.js";
 import { colour, font, rem } from "./drawing.js";
 import { amount, dateTime, duration, number } from "./format.js";
-import { levelMark } from "./marks.js";
-import { codeWord, levelWord, qualityWords, say, t } from "./words.js";
+import { codeText, levelMark } from "./marks.js";
+import { levelWord, qualityWords, say, t } from "./words.js";
 
 const SECOND = 1000, MINUTE = 60 * SECOND, HOUR = 60 * MINUTE, DAY = 24 * HOUR;
 const TIME_STEPS = [
@@ -31,11 +31,7 @@ export function chart(signal, heightRem, onZoom) {
   const canvas = h(".chart"), legend = h(".legend"), readout = h(".readout");
   let plot, trend;
   const size = () => ({ width: canvas.clientWidth, height: Math.round(heightRem * rem()) });
-  const code = (value) => trend.codes?.[value];
-  const valueText = (value) => {
-    if (!code(value)) return amount(value, signal.unit, signal.basis === "measured" ? 7 : 4);
-    return Array.isArray(code(value)) ? say(code(value)) : codeWord(code(value));
-  };
+  const valueText = (value) => codeText(signal, value) ?? amount(value, signal.unit, signal.basis === "measured" ? 7 : 4);
 
   function create(data) {
     const isModelled = ["estimated", "forecast"].includes(signal.basis);
@@ -63,7 +59,7 @@ export function chart(signal, heightRem, onZoom) {
       scales: { x: { time: false, range: () => [trend.start, trend.end] }, y: { range: valueRange } },
       axes: [
         { ...axis, size: 1.9 * rem(), splits: (u) => times(u).map(([ms]) => ms), values: (u) => times(u).map(([, text]) => text) },
-        { ...axis, size: 3.8 * rem(), space: 1.9 * rem(), values: (_, splits) => splits.map((value) => (trend.codes && !code(value) ? "" : number(value))) },
+        { ...axis, size: 3.8 * rem(), space: 1.9 * rem(), values: (_, splits) => splits.map((value) => (signal.codes && !signal.codes[value] ? "" : number(value))) },
       ],
       series: [{}, edge, edge, line, { ...line, width: 0.6 }],
       bands: [{ series: [1, 2], fill: "#5c6b7a40" }, { series: [3, 4], fill: "#191c1f66" }],
@@ -75,7 +71,7 @@ export function chart(signal, heightRem, onZoom) {
   /** The limits are always in view, so that the distance to them can be seen. */
   function valueRange(_, low, high) {
     const limits = trend.limits.map((limit) => limit.value).filter((value) => value != null);
-    const all = [low, high, ...limits, ...(trend.codes ? [0, trend.codes.length - 1] : [])].filter((value) => value != null);
+    const all = [low, high, ...limits, ...(signal.codes ? [0, signal.codes.length - 1] : [])].filter((value) => value != null);
     if (!all.length) return [0, 1];
     const [least, most] = [Math.min(...all), Math.max(...all)];
     const margin = 0.1 * (most - least || Math.abs(most) || 1);
@@ -97,7 +93,7 @@ export function chart(signal, heightRem, onZoom) {
     let before = null;
     for (const { level, value, clear } of trend.limits.filter((limit) => limit.value != null)) {
       if (hasOwnClearLine({ clear }, trend.limits)) rule(clear, level, 1, [3, 5]);
-      const y = rule(value, level, 1.5, []), text = `${levelWord(level)} ${valueText(value)}`;
+      const y = rule(value, level, 1.5, []), text = `${levelWord(level)} · ${valueText(value)}`;
       const isCrowded = before && Math.abs(before.y - y) < rem() * devicePixelRatio;
       const x = (isCrowded ? before.end : bbox.left) + 8 * devicePixelRatio;
       ctx.fillStyle = colour("ink");
@@ -137,7 +133,7 @@ export function chart(signal, heightRem, onZoom) {
     else create(data);
     refill(legend, legendOf(trend, valueText));
   }
-  return { element: h("div", canvas, h(".under", legend, readout)), show, valueText };
+  return { element: h("div", canvas, h(".under", legend, readout)), show };
 }
 
 const hasOwnClearLine = ({ clear }, limits) => clear != null && !limits.some(({ value }) => value === clear);

@@ -8,8 +8,19 @@ import { trendAddress } from "./marks.js";
 import { t } from "./words.js";
 
 const NEAR_RATED = 0.95, OVER_RATED = 1.05;
+const GREYS = 40;
 const SHADES = [0, 0.5, 0.6, 0.7, 0.8, 0.9];
-const grey = (share) => `hsl(210 5% ${Math.round(97 - 90 * Math.max(share, 0) ** 3.2)}%)`;
+const grey = (share) => `hsl(210 5% ${Math.round(97 - 90 * share ** 3.2)}%)`;
+
+/** So that colour does not stand alone. */
+function striped(pen, level, pitch) {
+  const tile = h("canvas", { width: pitch, height: pitch }), brush = tile.getContext("2d");
+  brush.fillStyle = colour(level);
+  brush.fillRect(0, 0, pitch, pitch);
+  brush.strokeStyle = "#0008";
+  brush.stroke(new Path2D(`M0 0L${pitch} ${pitch}`));
+  return pen.createPattern(tile, "repeat");
+}
 
 export function heatMap() {
   const canvas = h("canvas.heat", { role: "img", "aria-label": t("Leg pressure by support and time", "各支架立柱压力随时间的变化") });
@@ -24,13 +35,24 @@ export function heatMap() {
     box = { left: Math.round(2.6 * unit), width: canvas.width - 3.8 * unit, height: canvas.height - 1.6 * unit };
     const x = (ms) => Math.round(box.left + ((ms - start) / (end - start)) * box.width);
     const y = (row) => Math.round(box.height * (1 - row / supports.length));
-    const pen = canvas.getContext("2d"), [warning, alarm] = [colour("warning"), colour("alarm")];
-    supports.forEach(({ mpa }, row) => mpa.forEach((value, at) => {
-      if (value == null) return; // the hatching behind shows through
-      const share = value / rated_mpa;
-      pen.fillStyle = share >= OVER_RATED ? alarm : share >= NEAR_RATED ? warning : grey(share);
-      pen.fillRect(x(edges[at]), y(row + 1), x(edges[at + 1]) - x(edges[at]), y(row) - y(row + 1));
-    }));
+    const pen = canvas.getContext("2d"), [warning, alarm] = [striped(pen, "warning", 9), striped(pen, "alarm", 4)];
+    const greys = Array.from({ length: GREYS }, (_, step) => grey(step / GREYS)), columns = edges.map(x);
+    const paint = (mpa) => {
+      if (mpa == null) return null; // the hatching behind shows through
+      const share = Math.max(mpa / rated_mpa, 0);
+      return share >= OVER_RATED ? alarm : share >= NEAR_RATED ? warning : greys[Math.floor(share * GREYS)];
+    };
+    supports.forEach(({ mpa }, row) => {
+      const paints = mpa.map(paint);
+      for (let from = 0, to = 1; from < paints.length; to++) {
+        if (paints[to] === paints[from]) continue; // neighbours of one shade are drawn as one
+        if (paints[from]) {
+          pen.fillStyle = paints[from];
+          pen.fillRect(columns[from], y(row + 1), columns[to] - columns[from], y(row) - y(row + 1));
+        }
+        from = to;
+      }
+    });
     pen.fillStyle = colour("panel");
     pen.fillRect(0, 0, box.left, canvas.height);
     pen.fillRect(x(end), 0, canvas.width, canvas.height);
@@ -68,7 +90,7 @@ export function heatMap() {
 
   canvas.addEventListener("pointermove", readOut);
   canvas.addEventListener("click", readOut);
-  new ResizeObserver(draw).observe(canvas);
+  new ResizeObserver(() => canvas.width !== Math.floor(canvas.clientWidth * devicePixelRatio) && draw()).observe(canvas);
 
   function show(fresh) {
     map = fresh;
@@ -77,11 +99,12 @@ export function heatMap() {
       swatch.style.background = background;
       return h("span", swatch, text);
     };
+    const stripes = (level, pitch) => `repeating-linear-gradient(45deg, #0008 0 1px, #0000 1px ${pitch}px), ${colour(level)}`;
     const mpa = (share) => number(share * map.rated_mpa, 3);
     fill(legend,
       SHADES.map((share) => key(grey(share), Math.round(share * map.rated_mpa))),
-      key(colour("warning"), t(`≥ ${mpa(NEAR_RATED)} at rating`, `≥ ${mpa(NEAR_RATED)} 达额定值`)),
-      key(colour("alarm"), t(`≥ ${mpa(OVER_RATED)} over`, `≥ ${mpa(OVER_RATED)} 超额定值`)),
+      key(stripes("warning", 6), t(`≥ ${mpa(NEAR_RATED)} at rating`, `≥ ${mpa(NEAR_RATED)} 达额定值`)),
+      key(stripes("alarm", 3), t(`≥ ${mpa(OVER_RATED)} over`, `≥ ${mpa(OVER_RATED)} 超额定值`)),
       h("span", h("i.swatch.gap"), t("no reading", "无读数")));
     draw();
   }

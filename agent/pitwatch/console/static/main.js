@@ -90,13 +90,18 @@ function drawSignedOut(language) {
 }
 
 function update() {
+  if (live.isConnected && live.picture?.version !== live.site?.version) loadSite();
   if (!live.site) return sound(wasWatching ? [{ id: "signed out", call: "lost" }] : []);
-  if (live.isConnected && live.picture.version !== live.site.version) loadSite();
   updateBanner();
   if (live.picture) updatePage?.();
 }
 
 addEventListener("hashchange", draw);
+// A tablet that has gone to sleep shows and sounds nothing. The browser may refuse.
+const stayAwake = () => navigator.wakeLock?.request().catch(() => {});
+document.addEventListener("visibilitychange", stayAwake);
+stayAwake();
+
 addEventListener("signed-in", loadSite);
 loadSite();
 connect(update, loadSite);

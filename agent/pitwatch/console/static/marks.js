@@ -1,11 +1,11 @@
 // How a level, a value and a place are shown on every page. Colour never stands alone.
 
 import { h } from "./dom.js";
-import { ago, amount, number } from "./format.js";
+import { ago, amount } from "./format.js";
 import { awaits, isStanding, live, now } from "./live.js";
-import { levelWord, qualityWords, say, t } from "./words.js";
+import { codeWord, levelWord, qualityWords, say, t } from "./words.js";
 
-const SHAPES = { warning: "◆", alarm: "▲", critical: "■" };
+export const SHAPES = { warning: "◆", alarm: "▲", critical: "■" };
 
 export const levelClass = (level) => (Object.hasOwn(SHAPES, level) ? level : "warning");
 
@@ -39,11 +39,17 @@ export function doubt(latest) {
   return latest.stale ? ago(now() - latest.ts) : qualityWords(latest.quality);
 }
 
+/** What a value of a coded signal, such as a stage, stands for. */
+export function codeText(signal, value) {
+  const code = signal?.codes?.[value];
+  return code && (Array.isArray(code) ? say(code) : codeWord(code));
+}
+
 /** A latest value. One that is old or doubtful says so. */
-export function reading(id, latest, { withUnit = true, alarm = null, text = null } = {}) {
+export function reading(id, latest, { withUnit = true, alarm = null } = {}) {
   const signal = live.signals.get(id);
   const digits = signal?.basis === "measured" ? 7 : 3;
-  text ??= withUnit ? amount(latest?.value, signal?.unit, digits) : number(latest?.value, digits);
+  const text = codeText(signal, latest?.value) ?? amount(latest?.value, withUnit ? signal?.unit : "", digits);
   const value = h(`span.value.${latest?.stale ? "old" : ""}`, alarm ? levelMark(alarm.level, "", text) : text);
   return [value, doubt(latest) && h("small.doubt", doubt(latest))].filter(Boolean);
 }

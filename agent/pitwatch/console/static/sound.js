@@ -10,14 +10,15 @@ const CALLS = {
 };
 const NOTE_S = 0.18;
 
-const audio = new AudioContext();
-let reasons = [], silenced = new Set(), silencedUntil = 0, calledAt = -Infinity;
+let audio, reasons = [], silenced = new Set(), silencedUntil = 0, calledAt = -Infinity;
 
-// A browser plays nothing until the page has been touched.
-for (const type of ["click", "keydown"]) addEventListener(type, () => audio.resume());
+// A browser plays nothing until the page has been touched, unless it is set to allow it.
+const wake = () => (audio ??= new AudioContext()).resume();
+for (const type of ["click", "keydown"]) addEventListener(type, wake, { capture: true });
+setTimeout(wake, 1000); // opening the sound device is slow, and the alarms are drawn first
 
 export function hornState() {
-  if (audio.state !== "running") return "blocked";
+  if (audio?.state !== "running") return "blocked";
   if (!reasons.length) return "ready";
   return reasons.every(({ id }) => silenced.has(id)) ? "silenced" : "sounding";
 }

@@ -13,7 +13,7 @@ const VIEWS = {
   unacknowledged: [["Unacknowledged", "未确认"], awaits],
   quiet: [["Shelved, out of service, calibrating", "搁置、停用、调校"], isQuiet],
 };
-const MOST_AT_ONCE = 500;
+const MOST_AT_ONCE = 500, BUILT_AT_ONCE = 10;
 
 export function alarmsPage(page, query) {
   const view = Object.hasOwn(VIEWS, query.get("show")) ? query.get("show") : "all";
@@ -56,18 +56,32 @@ export function headings() {
   return h(".alarm-row.headings", names.map((name, at) => h(at === 3 ? ".spark" : "div", name)));
 }
 
-/** A row is built once for each event, and only those on the screen have their ages kept up. */
+/** A row is only its message until it comes near the screen, so that hundreds cost little. */
 export function alarmList() {
-  const element = h(".alarm-list");
+  const element = h(".alarm-list"), byElement = new WeakMap();
+  const watcher = new IntersectionObserver(
+    (changes) => changes.forEach(({ target, isIntersecting }) => byElement.get(target).setInView(isIntersecting)),
+    { root: document.querySelector("main"), rootMargin: "30% 0px" });
   let rows = new Map(), mayAct;
+
+  function add(alarm, place) {
+    const row = alarmRow(alarm);
+    byElement.set(row.element, row);
+    watcher.observe(row.element);
+    row.setInView(place < BUILT_AT_ONCE);
+    return row;
+  }
 
   function show(alarms) {
     if (mayAct !== mayOperate()) rows.clear();
     mayAct = mayOperate();
     const before = rows;
-    rows = new Map(alarms.map((alarm) => [alarm, before.get(alarm) ?? alarmRow(alarm)]));
+    rows = new Map(alarms.map((alarm, place) => [alarm, before.get(alarm) ?? add(alarm, place)]));
     const wanted = new Set([...rows.values()].map((row) => row.element));
-    for (const child of [...element.children]) if (!wanted.has(child)) child.remove();
+    for (const child of [...element.children].filter((each) => !wanted.has(each))) {
+      watcher.unobserve(child);
+      child.remove();
+    }
     let next = element.firstChild;
     for (const row of rows.values()) {
       if (row.element === next) next = next.nextSibling;
@@ -79,32 +93,32 @@ export function alarmList() {
 }
 
 function alarmRow(alarm) {
-  const value = h(".now"), spark = h(".spark"), age = h("b");
-  let isOnScreen = false;
-  const refresh = () => {
-    if (!isOnScreen) return;
-    age.textContent = duration(now() - alarm.since);
-    refill(value, presentValue(alarm));
-    if (isOwn(alarm) && alarm.signal) refill(spark, sparkline(alarm.signal, alarm.limit));
-  };
   const look = `${levelClass(alarm.level)}.${isStanding(alarm) ? "standing" : ""}.${awaits(alarm) ? "awaiting" : ""}`;
-  const element = h(`.alarm-row.${look}`, { "data-alarm": alarm.alarm });
-  // The browser says when a row comes near the screen. Until then it is only its message.
-  element.textContent = messageOf(alarm);
-  let isBuilt = false;
-  element.addEventListener("contentvisibilityautostatechange", (change) => {
-    isOnScreen = !change.skipped;
-    if (isOnScreen && !isBuilt) fill(element, rowCells(alarm, value, spark, age));
-    isBuilt ||= isOnScreen;
+  const element = h(`.alarm-row.unbuilt.${look}`, { "data-alarm": alarm.alarm }, messageOf(alarm));
+  const signal = isOwn(alarm) ? live.signals.get(alarm.signal) : undefined;
+  let isInView = false, moving;
+
+  function refresh() {
+    if (!isInView) return;
+    refill(moving.age, duration(now() - alarm.since));
+    refill(moving.value, presentValue(alarm));
+    if (signal && !signal.codes) refill(moving.spark, sparkline(signal.id, alarm.limit));
+  }
+
+  function setInView(isNear) {
+    isInView = isNear;
+    if (isInView && !moving) {
+      moving = { value: h(".now"), spark: h(".spark"), age: h("b") };
+      fill(element, rowCells(alarm, signal, moving)).classList.remove("unbuilt");
+    }
     refresh();
-  });
-  return { element, refresh };
+  }
+  return { element, refresh, setInView };
 }
 
 const isOwn = (alarm) => alarm.site === live.site.id;
 
-function rowCells(alarm, value, spark, age) {
-  const signal = isOwn(alarm) && live.signals.get(alarm.signal);
+function rowCells(alarm, signal, { value, spark, age }) {
   const title = signal?.name ? `${signal.id} (${signal.name})` : alarm.signal;
   const message = messageOf(alarm);
   const isTitled = signal && [": ", "："].some((colon) => message.startsWith(title + colon));
@@ -119,7 +133,8 @@ function rowCells(alarm, value, spark, age) {
       alarm.until && h("small.answer", untilWords(Date.parse(alarm.until)))),
     value,
     spark,
-    h(".limit", alarm.limit != null && h("b", { "data-label": t("Limit ", "限值 ") }, amount(alarm.limit, alarm.unit, 7)), alarm.clause && h("small", alarm.clause)),
+    h(".limit", alarm.limit != null && !signal?.codes && h("b", { "data-label": t("Limit ", "限值 ") }, amount(alarm.limit, alarm.unit, 7)), alarm.clause && h("small", alarm.clause),
+      alarm.clears && !signal?.codes && h("small", say(alarm.clears))),
     h(".since", age, h("small", moment(alarm.since, now()))),
     h(".buttons", isOwn(alarm) && mayOperate() && actionsFor(alarm, signal).map((action) => commandButton(action, () => [alarm]))),
   ];
@@ -133,7 +148,7 @@ function presentValue(alarm) {
     const wasKnown = alarm.value != null;
     return [h("span.value", amount(alarm.value, alarm.unit)), wasKnown && h("small", basis, t(", at the event", "，事件发生时"))];
   }
-  return [reading(alarm.signal, latest), h("small", basis, !latest.stale && ` · ${ago(now() - latest.ts)}`)];
+  return [reading(alarm.signal, latest), h("small", basis, !latest.stale && alarm.basis !== "derived" && [" · ", h("time", ago(now() - latest.ts))])];
 }
 
 function actionsFor(alarm, signal) {

@@ -8,7 +8,7 @@ import { live } from "../live.js";
 import { alarmsBySignal, linkedReading, tag, titleOf, trendLink } from "../marks.js";
 import { periodPicker } from "../period.js";
 import { poll } from "../poll.js";
-import { codeWord, say, simulatedModel, t } from "../words.js";
+import { say, simulatedModel, t } from "../words.js";
 
 const LINES = { lower: ["Lower", "下部"], middle: ["Middle", "中部"], upper: ["Upper", "上部"] };
 
@@ -26,19 +26,19 @@ export function facePage(page, query) {
     sides.set(face.id, side);
   }
 
-  function show({ faces, weighting }) {
+  function show(faces) {
     if (!faces.length) {
       refill(content, empty(t("The site file describes no face. Add a [[face]] with its supports.", "站点文件中没有工作面。请添加 [[face]] 及其支架。")));
     }
     for (const face of faces) {
       if (!sides.has(face.id)) add(face);
-      refill(sides.get(face.id), weightingPanel(face, weighting), legsPanel(face));
+      refill(sides.get(face.id), weightingPanel(face), legsPanel(face));
     }
   }
   poll(content, () => get("faces"), show, 1500);
 }
 
-function weightingPanel({ id, latest, lines, rated_kn }, codes) {
+function weightingPanel({ id, latest, lines, rated_kn }) {
   const alarms = alarmsBySignal(), valueOf = (name) => latest[`${id}.${name}`]?.value;
   const shown = (name, options) => linkedReading(`${id}.${name}`, latest, { alarm: alarms.get(`${id}.${name}`), ...options });
   const fact = (label, name, ...more) => live.signals.has(`${id}.${name}`) && [label, [shown(name), more]];
@@ -51,7 +51,7 @@ function weightingPanel({ id, latest, lines, rated_kn }, codes) {
   ];
   return panel(t("Roof weighting", "顶板来压"),
     facts([
-      [t("Now", "当前"), shown("weighting", { text: codeWord(codes[valueOf("weighting")]) })],
+      [t("Now", "当前"), shown("weighting")],
       isOn && [t("Supports", "来压支架"), h("b", `${valueOf("weighting_from") ?? "?"}–${valueOf("weighting_to") ?? "?"}`)],
       fact(t("Dynamic coefficient", "动载系数"), "dynamic_coefficient"),
       fact(t("Last interval", "本次来压步距"), "interval"),

@@ -5,14 +5,14 @@ import { empty, facts, fill, h, refill, svg, table } from "../dom.js";
 import { diagram, path } from "../drawing.js";
 import { ago, number, unitText } from "../format.js";
 import { live, now } from "../live.js";
-import { alarmsBySignal, levelClass, levelMark, linkedReading, tag, titleOf } from "../marks.js";
+import { SHAPES, alarmsBySignal, levelClass, levelMark, linkedReading, tag, titleOf } from "../marks.js";
 import { poll } from "../poll.js";
 import { codeWord, say, simulatedModel, t } from "../words.js";
 
 const GASES = { o2: "O₂", ch4: "CH₄", co2: "CO₂", co: "CO", h2: "H₂", c2h4: "C₂H₄", c2h6: "C₂H₆", c2h2: "C₂H₂", n2: "N₂" };
 const RATIOS = {
-  graham: ["Graham", "格雷厄姆系数"],
-  young: ["Young", "Young 系数"],
+  graham: ["Graham", "格雷厄姆指数"],
+  young: ["Young", "Young 指数"],
   jones_trickett: ["Jones–Trickett", "特里克特比"],
   co_co2: ["CO/CO₂"],
   c2h4_c2h6: ["C₂H₄/C₂H₆"],
@@ -52,27 +52,27 @@ export function goafPage(page) {
 }
 
 /** Only fresh values are placed on a diagram. */
-function withValues(station, { latest, codes }) {
+function withValues(station, { latest }) {
   const idOf = (name) => station.inputs[name]?.signal ?? `${station.id}.${name}`;
   const fresh = (name) => {
     const last = latest[idOf(name)], { scale = 1, offset = 0 } = station.inputs[name] ?? {};
     return last?.value == null || last.stale ? null : last.value * scale + offset;
   };
-  const coded = (name) => codes[name][latest[idOf(name)]?.value];
+  const coded = (name) => live.signals.get(idOf(name))?.codes[latest[idOf(name)]?.value];
   const stage = station.stages[latest[idOf("stage")]?.value - 1];
   const distance = latest[idOf("distance")]?.value * (station.inputs.distance?.scale ?? 1);
   return { ...station, idOf, fresh, coded, stage, distance: Number.isFinite(distance) ? distance : station.fixed_distance };
 }
 
 function nearestToExplosive(stations) {
-  const danger = (station) => (station.fresh("explosibility") === 3) * 1e6 + (station.fresh("explosibility") === 2) * 1e3 + (station.fresh("fuel") ?? -1);
+  const danger = (station) => 1000 * ["explosive-if-air-added", "explosive"].indexOf(station.coded("explosibility")) + (station.fresh("fuel") ?? -1);
   return stations.reduce((worst, station) => (danger(station) > danger(worst) ? station : worst));
 }
 
 function dot(station, x, y, level, isChosen, isNamed = true) {
   return svg(`g.dot.${level ? levelClass(level) : ""}.${isChosen ? "chosen" : ""}`, { "data-station": station.id },
     svg("title", station.id),
-    level ? svg("polygon", { points: `${x},${y - 9} ${x + 8},${y + 6} ${x - 8},${y + 6}` }) : svg("circle", { cx: x, cy: y, r: 4.5 }),
+    level ? svg("text.shape.middle", { x, y: y + 6 }, SHAPES[level]) : svg("circle", { cx: x, cy: y, r: 4.5 }),
     isNamed && svg("text", { x: x + 9, y: y - 5 }, station.id));
 }
 
@@ -116,7 +116,7 @@ function coward(stations, chosen, airO2) {
         svg("polyline.rule", { points: path(x, y, [[0, noseO2], [nose, noseO2]]) }),
         svg("text.note.middle", { x: x((lower + upper + nose) / 3), y: y(17) }, codeWord("explosive")),
         svg("text.note.right", { x: x(far) - 6, y: y(9) }, codeWord("explosive-if-air-added")),
-        svg("text.note", { x: x(0) + 3, y: y(noseO2) - 5 }, codeWord("lean")),
+        svg("text.note.right", { x: x(nose) - 6, y: y(noseO2) - 5 }, t("Lean", "浓度不足")),
         svg("text.note", { x: x(nose), y: y(1) }, codeWord("inert")),
       ],
       placed.map((station) => {
@@ -148,10 +148,10 @@ function summary(goaf, { latest, barometers }) {
 function stationTable(stations, chosen, latest) {
   const alarms = alarmsBySignal();
   const columns = [
-    ...Object.entries(GASES),
-    ...Object.entries(RATIOS).map(([name, label]) => [name, say(label)]),
     ["thermocouple", t("Measured", "实测温度")],
     ["temperature", t("Estimated", "估计温度")],
+    ...Object.entries(GASES),
+    ...Object.entries(RATIOS).map(([name, label]) => [name, say(label)]),
   ].map(([name, label]) => {
     const signals = stations.map((station) => live.signals.get(station.idOf(name))).filter(Boolean);
     const units = new Set(signals.map((signal) => signal.unit));
@@ -165,7 +165,7 @@ function stationTable(stations, chosen, latest) {
     t("Caution", "提示"),
   ];
   const row = (station) => {
-    const state = (name, text, level) => linkedReading(station.idOf(name), latest, { text, alarm: level && { level } });
+    const state = (name, level) => linkedReading(station.idOf(name), latest, { alarm: level && { level } });
     const sample = latest[station.idOf("o2")] ?? latest[station.idOf(Object.keys(station.inputs)[0])];
     const cautions = [
       station.fresh("tube_leak") > 0 && t("tube may leak", "束管疑似漏气"),
@@ -175,9 +175,9 @@ function stationTable(stations, chosen, latest) {
     return h("tr", { "data-station": station.id, "aria-selected": String(station === chosen) }, [
       h("b", { title: station.name }, station.id),
       number(station.distance, 4),
-      [state("stage", station.stage ? say(station.stage.name) : t("Normal", "正常"), station.stage?.level)],
-      state("zone", codeWord(station.coded("zone"))),
-      state("explosibility", codeWord(station.coded("explosibility")), EXPLOSIBILITY_LEVELS[station.coded("explosibility")]),
+      state("stage", station.stage?.level),
+      state("zone"),
+      state("explosibility", EXPLOSIBILITY_LEVELS[station.coded("explosibility")]),
       ...columns.map(({ name, unit }) => linkedReading(station.idOf(name), latest, { withUnit: unit == null, alarm: alarms.get(station.idOf(name)) })),
       sample ? h("small", ago(now() - sample.ts)) : t("never", "无"),
       cautions.map(tag),

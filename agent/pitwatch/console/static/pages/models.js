@@ -5,7 +5,7 @@ import { calculator } from "../calculator.js";
 import { empty, fill, h, panel, refill, table } from "../dom.js";
 import { amount, number } from "../format.js";
 import { isLive, live } from "../live.js";
-import { alarmsBySignal, levelMark, linkedReading, titleOf, trendLink } from "../marks.js";
+import { alarmsBySignal, levelMark, linkedReading, messageOf, titleOf, trendLink } from "../marks.js";
 import { accuracy, provenance, taskName } from "../model_card.js";
 import { poll } from "../poll.js";
 import { basisWord, t } from "../words.js";
@@ -40,7 +40,7 @@ function bundlePanel({ name, card, models }, latest) {
       [trendLink(id, titleOf(signal)), " ", h("span.calm", basisWord(signal.basis))],
       linkedReading(id, latest, { alarm: alarms.get(id) }),
       interval ? h(latest[id].stale ? "span.value.old" : "span.value.calm", `${number(interval[0], 3)} … ${amount(interval[1], signal.unit, 3)}`) : "—",
-      stateOf(state),
+      stateOf(id, state),
     ];
   };
   const coverage = card?.interval ? `${100 * card.interval.coverage} % ` : "";
@@ -49,10 +49,11 @@ function bundlePanel({ name, card, models }, latest) {
     table([t("Signal", "信号"), t("Now", "当前值"), coverage + t("interval", "区间"), t("State", "状态")], models.map(row)));
 }
 
-function stateOf(state) {
+function stateOf(id, state) {
   if (!isLive()) return t("Unknown", "未知");
   if (!state) return levelMark("warning", "", t("Not loaded", "未加载"));
   if (state === "running") return t("Running", "运行中");
   if (state === "waiting for inputs") return t("Waiting for inputs", "等待输入");
-  return [levelMark("warning", "", t("In doubt", "异常")), h("small", state)];
+  const fault = live.alarms.find((alarm) => alarm.signal === id && alarm.active && alarm.kind !== "limit");
+  return [levelMark("warning", "", t("In doubt", "异常")), h("small", fault ? messageOf(fault) : state)];
 }

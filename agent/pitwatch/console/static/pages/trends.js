@@ -82,9 +82,9 @@ export function trendCard(signal, period, heightRem, onClose) {
     drawing.element);
 
   function show(trend) {
-    const { latest, codes } = trend, alarm = alarmsBySignal().get(signal.id);
+    const alarm = alarmsBySignal().get(signal.id);
     drawing.show(trend);
-    refill(value, reading(signal.id, latest, { alarm, text: codes && drawing.valueText(latest?.value) }));
+    refill(value, reading(signal.id, trend.latest, { alarm }));
     refill(buttons,
       onClose && signal.basis === "measured" && mayOperate() && commandButton("calibrate", () => [signal]),
       onClose && h("button", { onclick: onClose, "aria-label": t("Remove", "移除") }, "✕"));
