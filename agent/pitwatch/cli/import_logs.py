@@ -61,7 +61,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _gathered(chunks: Iterable[list[TimedReading]]) -> Iterator[NDArray[np.void]]:
     """Readings of one time stay together, or the later ones would pass for copies."""
-    held, size = [], 0
+    held: list[NDArray[np.void]] = []
+    size = 0
     for chunk in chunks:
         rows = np.array([(t, i, v, status_bits(s) if s else 0) for t, i, v, s in chunk], _ROW)
         if size >= READINGS_A_LOT and (cut := rows["ts"].searchsorted(rows["ts"][-1])):

@@ -55,14 +55,15 @@ NO_READINGS = Readings(np.empty(0, np.int64), np.empty(0), np.empty(0, np.int64)
 
 
 def pick(columns: Columns, which: slice | NDArray[Any]) -> Columns:
-    return columns._make(column[which] for column in columns)
+    picked: list[Any] = [column[which] for column in columns]
+    return type(columns)(*picked)
 
 
 def joined(parts: Sequence[Columns]) -> Columns:
     """In time order; those of the same time stay in the order given."""
     whole = parts[0]
     if len(parts) > 1:
-        whole = whole._make(map(np.concatenate, zip(*parts, strict=True)))
+        whole = type(whole)(*map(np.concatenate, zip(*parts, strict=True)))
     ts = whole[0]
     return pick(whole, ts.argsort(kind="stable")) if (ts[1:] < ts[:-1]).any() else whole
 

@@ -142,4 +142,4 @@ def newest(arrived: Readings, known: Reading | None, are_live: bool = True) -> R
             index = int(arrived.ts.argmax())
             if known and known.ts >= arrived.ts[index]:
                 return None
-    return Reading(*(column.item(index) for column in arrived))
+    return Reading(arrived.ts.item(index), arrived.value.item(index), arrived.quality.item(index))
