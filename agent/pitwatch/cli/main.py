@@ -53,6 +53,8 @@ COMMANDS = {
     "train": Command("pitwatch_training.cli.train", "train a model bundle", "train"),
     "augment": Command("pitwatch_training.cli.augment", "generate rows with the GAN", "train"),
     "predict": Command("pitwatch.cli.predict", "run a model bundle on rows"),
+    "retrain": Command("pitwatch_training.cli.retrain", "learn models from history", "train"),
+    "models": Command("pitwatch.cli.models", "list, install and roll back a site's models"),
 }
 
 
