@@ -13,7 +13,7 @@ from pitwatch.cli.file_options import add_file_options
 from pitwatch.cli.site_logs import site_log_readings
 from pitwatch.cli.terminal import warn
 from pitwatch.engine.core import Engine
-from pitwatch.engine.intake import _judge_value
+from pitwatch.engine.intake import judge_value
 from pitwatch.engine.point import SensorPoint
 from pitwatch.history.archive import HISTORY_FILE
 from pitwatch.history.outcome import MB
@@ -88,6 +88,6 @@ def _qualities(point: SensorPoint, rows: NDArray[np.void]) -> NDArray[np.int64]:
     for status in np.unique(rows["status"]).tolist():
         which = rows["status"] == status
         values, places = np.unique(rows["value"][which], return_inverse=True)
-        verdicts = [_judge_value(point, value, status) for value in values.tolist()]
+        verdicts = [judge_value(point, value, status) for value in values.tolist()]
         qualities[which] |= np.array(verdicts)[places]
     return qualities

@@ -80,7 +80,7 @@ class Intake:
         elif self.copies.is_copy(point, ts, value, status):
             self.copies_dropped += 1
             return
-        quality = status & ~(QUEUED | UNSTAMPED) | _judge_value(point, value, status)
+        quality = status & ~(QUEUED | UNSTAMPED) | judge_value(point, value, status)
         if quality & (INVALID | OUT_OF_RANGE):
             quality &= ~UNCERTAIN  # the value itself says what is wrong
         # Garbage says nothing of its sender's clock, and must not make the next reading late.
@@ -150,7 +150,7 @@ class Intake:
             source.bad_reading(point, ts, value, quality)
 
 
-def _judge_value(point: SensorPoint, value: float, status: int) -> int:
+def judge_value(point: SensorPoint, value: float, status: int) -> int:
     if status & (OVER_RANGE | FAULT):
         return GOOD  # the sender has said it all
     if not math.isfinite(value):
