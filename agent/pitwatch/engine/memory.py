@@ -66,7 +66,8 @@ def take_checkpoint(points: Iterable[Point]) -> bytes:
             last = slice(-KEPT_PER_SENSOR, None)
             memory.recent = list(zip(point.times[last], point.values[last], strict=True))
             memory.retained = point.retained
-        saved[point.signal.id] = memory
+        # Encoded one by one, since thousands at once would leave megabytes of the heap in use.
+        saved[point.signal.id] = msgspec.Raw(msgspec.msgpack.encode(memory))
     return msgspec.msgpack.encode(saved)
 
 
