@@ -17,6 +17,7 @@ class Calibrations:
     def __init__(self, board: Board, timeline: Timeline) -> None:
         self.ordered: dict[str, tuple[int, int]] = {}
         """Calibrations by command: each sensor's start and end, by the wall clock."""
+        self.has_news = False
         self._board, self._timeline = board, timeline
         self._by_status: dict[SensorPoint, int] = {}
 

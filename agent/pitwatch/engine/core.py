@@ -122,8 +122,8 @@ class Engine:
         self._new_facts = {}
         board.events, board.changed = [], {}
         self.journal.clear()
-        if everything or self.commands.has_news:
-            self.commands.has_news = False
+        if everything or self.commands.has_news or self.calibrations.has_news:
+            self.commands.has_news = self.calibrations.has_news = False
             orders = Orders(list(self.commands.answered), self.calibrations.ordered)
             changes.facts["orders"] = msgspec.json.encode(orders)
         if changes.facts:
@@ -185,7 +185,7 @@ class Engine:
         orders = msgspec.json.decode(memory.facts.get("orders", b"{}"), type=Orders)
         self.commands.answered = dict.fromkeys(orders.answered)
         for sensor_id, (since, until) in orders.calibrations.items():
-            if sensor_id in self.sensors and until > self.timeline.wall:
+            if sensor_id in self.sensors:
                 self.calibrations.resume(self.sensors[sensor_id], since, until)
         settings = memory.facts.get(site_changes.FACT)
         self.save(
