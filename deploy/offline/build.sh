@@ -19,8 +19,9 @@ done
 
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-"$python" -m pip wheel --quiet --no-deps --wheel-dir "$scratch" "$project"
-wheel=$(echo "$scratch"/pitwatch-*.whl)
+# The dependencies too, since psychrolib is published only as source.
+"$python" -m pip wheel --quiet --wheel-dir "$scratch/built" "$project$extras"
+wheel=$(echo "$scratch"/built/pitwatch-*.whl)
 version=$(basename "$wheel" | cut -d- -f2)
 python_version=$("$python" -c 'import sys; print("%d.%d" % sys.version_info[:2])')
 mkdir -p "$out"
@@ -34,7 +35,7 @@ for arch; do
     done
     # pip comes too, since Debian's Python has none.
     "$python" -m pip download --quiet --only-binary :all: "${platforms[@]}" \
-        --dest "$folder/wheels" "$wheel$extras" pip
+        --find-links "$scratch/built" --dest "$folder/wheels" "$wheel$extras" pip
     cp -r "$project"/deploy/{systemd,mosquitto,prometheus,offline/install.sh} "$project/docs" "$folder"
     printf 'version=%q\narch=%q\npython_version=%q\nextras=%q\n' \
         "$version" "$arch" "$python_version" "$extras" >"$folder/release"

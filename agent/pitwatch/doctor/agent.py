@@ -90,7 +90,7 @@ def _links(heartbeat: Heartbeat) -> Iterator[Finding]:
     for name, link in heartbeat.links.items():
         if link.problem:
             is_denied = "refuse" in link.problem
-            remedy = "give the agent's login the rights in control.acl"
+            remedy = "in the broker's ACL, give its login the rights that the shipped one does"
             yield Finding(
                 "fail",
                 "permissions" if is_denied else name,

@@ -30,10 +30,10 @@ def failed_visit(broker: Broker, error: Exception) -> Finding:
             found, _, remedy = f"{error.key}: {error}".rpartition("; ")
         case Refused():
             found = f"it refuses the login ({error})"
-            remedy = "check username and the password; the agent does not use the sensors' port"
+            remedy = "check username and the password against the broker's"
         case SessionTaken():
             found = "it knows clients by their login, so each visit with this one evicts the agent"
-            remedy = "turn use_username_as_clientid off for this port, or always give --username"
+            remedy = "move the agent off the sensors' port, to one without use_username_as_clientid"
         case ssl.SSLCertVerificationError():
             found = f"its certificate is not accepted ({error.verify_message})"
             remedy = _CERTIFICATE_REMEDIES.get(
@@ -44,6 +44,8 @@ def failed_visit(broker: Broker, error: Exception) -> Finding:
         case NoAnswer() | ssl.SSLError() | ConnectionResetError():
             found = "something listens there, but does not answer as expected"
             remedy = "check the port, and whether it takes mqtt:// or mqtts://"
+            if broker.tls and not broker.cert_file:
+                remedy += "; if it wants a client certificate, add cert_file and key_file"
             remedy += '; an old broker needs protocol = "3.1.1"' * broker.mqtt5
         case _:
             found = f"it cannot be reached ({error})"
@@ -96,6 +98,12 @@ def _permissions(site: Site, broker: Broker, visit: Visit) -> Iterator[Finding]:
 def _queue(broker: Broker, visit: Visit) -> Iterator[Finding]:
     address = broker.address
     remedy = f"raise max_queued_messages and max_inflight_messages, {_SHIPPED}"
+    if visit.queues:
+        yield Finding("ok", "queue", f"{address} keeps messages for a client that is away")
+    elif visit.queues is False:
+        found = f"{address} keeps nothing for a client that is away, so a restart loses readings"
+        cure = "allow persistent sessions; on mosquitto, set per_listener_settings false"
+        yield Finding("fail", "queue", found, cure)
     if visit.window and visit.window <= _STOCK_WINDOW:
         found = (
             f"{address} has a window of {visit.window} messages, as a stock mosquitto does; "

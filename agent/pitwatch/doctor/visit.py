@@ -13,6 +13,7 @@ from paho.mqtt.enums import CallbackAPIVersion
 from paho.mqtt.packettypes import PacketTypes
 from paho.mqtt.properties import Properties
 from paho.mqtt.reasoncodes import ReasonCode
+from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from pitwatch.mqtt.credentials import apply_credentials
 from pitwatch.mqtt.site_view import SILENT_AFTER_S
@@ -21,6 +22,7 @@ from pitwatch.site.description import Broker, Site
 
 _PATIENCE_S = 4
 _KEEP_SESSION_S = 7 * 86400
+_TRIAL_SESSION_S = 60
 _DROPPED = "$SYS/broker/publish/messages/dropped"
 
 
@@ -49,6 +51,8 @@ class Visit:
     has_readings: bool = False
     has_retained_command: bool = False
     admits_strangers: bool = False
+    queues: bool | None = None
+    """Whether it kept a heartbeat for a client that was away; None if that was not tried."""
 
 
 class _Caller:
@@ -63,41 +67,72 @@ class _Caller:
             manual_ack=True,
         )
         client.on_connect = lambda _, __, *answer: setattr(self, "answer", answer)
+        self.messages = 0
+        client.on_message = lambda *_: setattr(self, "messages", self.messages + 1)
         client.connect_timeout = _PATIENCE_S
         apply_credentials(client, broker)
         session: dict[str, Any] = {}
         if broker.mqtt5:
-            properties = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
-            properties.SessionExpiryInterval = 0 if clean else _KEEP_SESSION_S
-            session = {"clean_start": clean, "properties": properties}
+            terms = Properties(PacketTypes.CONNECT)  # type: ignore[no-untyped-call]
+            terms.SessionExpiryInterval = 0 if clean else _KEEP_SESSION_S
+            session = {"clean_start": clean, "properties": terms}
         # paho allows a TLS handshake as long as the keepalive.
         client.connect(broker.host, broker.port, _PATIENCE_S, **session)
         self.listen_until(lambda: self.answer, _PATIENCE_S)
         if self.answer is None or "protocol" in str(self.answer[1]):
             client.disconnect()
             raise NoAnswer
-        flags, reason, self.properties = self.answer
+        flags, reason, properties = self.answer
         if reason.is_failure:
             raise Refused(str(reason))
-        self.has_session = flags.session_present
+        self.has_session: bool = flags.session_present
+        self.window: int | None = getattr(properties, "ReceiveMaximum", None)
 
     def listen_until(self, is_done: Callable[[], object], wait_s: float) -> None:
         give_up_at = time.monotonic() + wait_s
         while not is_done() and time.monotonic() < give_up_at and not self.client.loop(0.05):
             pass
 
+    def subscribe(self, topic: str, options: SubscribeOptions) -> None:
+        answers: list[object] = []
+        self.client.on_subscribe = lambda *answer: answers.append(answer)
+        self.client.subscribe(topic, options=options)
+        self.listen_until(lambda: answers, _PATIENCE_S)
+
+    def leave(self, session_s: int) -> None:
+        terms = Properties(PacketTypes.DISCONNECT)  # type: ignore[no-untyped-call]
+        terms.SessionExpiryInterval = session_s
+        self.client.disconnect(ReasonCode(PacketTypes.DISCONNECT), terms)
+
 
 def pay_visit(site: Site, broker: Broker, listen_s: float) -> Visit:
-    client_id = f"pitwatch-doctor-{secrets.token_hex(6)}"
+    client_id, status = f"pitwatch-doctor-{secrets.token_hex(6)}", Topics(site.id).status
     # A new id can have no session. If it has, the broker went by the login, and the session is the
     # agent's: so knock in a way that would leave it whole, before any clean start.
     knock = _Caller(broker, client_id, clean=False)
-    knock.client.disconnect()
     if knock.has_session:
+        knock.client.disconnect()
         raise SessionTaken
+    if not broker.mqtt5:
+        knock.client.disconnect()
+        return _look_round(site, broker, client_id, listen_s)  # which ends the knock's session
+    # The agent's own heartbeat shows whether the broker queues for a client that is away.
+    live_only = SubscribeOptions(1, retainHandling=SubscribeOptions.RETAIN_DO_NOT_SEND)
+    knock.subscribe(status, live_only)
+    knock.leave(_TRIAL_SESSION_S)
+    visit = _look_round(site, broker, f"{client_id}-2", listen_s)
+    back = _Caller(broker, client_id, clean=False)
+    if visit.heard_at:
+        back.listen_until(lambda: back.messages, 0.3)
+        visit.queues = back.has_session and back.messages > 0
+    back.leave(0)
+    return visit
+
+
+def _look_round(site: Site, broker: Broker, client_id: str, listen_s: float) -> Visit:
     caller = _Caller(broker, client_id, clean=True)
     try:
-        visit = Visit(window=getattr(caller.properties, "ReceiveMaximum", None))
+        visit = Visit(window=caller.window)
         link = caller.client.socket()
         if isinstance(link, ssl.SSLSocket) and (certificate := link.getpeercert()):
             visit.certificate_ends = ssl.cert_time_to_seconds(str(certificate["notAfter"]))
@@ -122,7 +157,7 @@ def _listen(caller: _Caller, visit: Visit, site: Site, has_sensors: bool, listen
 
     def on_message(_: Client, __: Any, message: MQTTMessage) -> None:
         if message.topic == topics.status:
-            visit.status = message.payload
+            visit.status = bytes(message.payload)
             visit.heard_at = None if message.retain else time.time()
         elif message.topic == topics.commands:
             visit.has_retained_command |= message.retain
