@@ -10,7 +10,7 @@ from pitwatch.words import Language
 
 
 class Shift(Entry):
-    name: str = Field(pattern=r"^\w[\w-]{0,39}$")
+    name: str = Field(pattern=r"^\w[\w-]*$", max_length=40)
     """It goes into file names."""
     start: time
 

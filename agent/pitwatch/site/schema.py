@@ -12,7 +12,8 @@ YEAR_S = 366 * 86400
 Id = Annotated[
     str,
     Field(
-        pattern=r"^\w[\w.-]{0,99}$",
+        pattern=r"^\w[\w.-]*$",
+        max_length=100,  # counted in the pattern, it would compile to 10 MiB
         description='an id of letters, digits, ".", "-" and "_", in quotes, such as "T1"',
     ),
 ]
