@@ -199,3 +199,12 @@ def test_no_run_of_readings_and_commands_leaves_the_table(rig, seed):
         assert alarm.level >= {0.1: 0, 0.6: 1, 1.6: 3}[value]
         if alarm.state not in ("shelved", "out_of_service"):
             assert bool(alarm.level) != (alarm.state in ("normal", "returned_unacknowledged"))
+
+
+def test_a_calibration_that_ran_out_during_downtime_still_labels_its_readings(rig):
+    mine = rig(PATIENT)
+    mine.send(1.1)
+    mine.order("calibrate", None, sensor="T1", duration_s=60)
+    assert mine.restart(downtime=100) == ["calibration_ended"]
+    assert mine.send(0.0, age=60) == []
+    assert mine.restart() == []

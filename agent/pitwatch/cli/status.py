@@ -71,6 +71,12 @@ def _health(status: dict[str, Any]) -> Iterator[Words]:
             f"Rejected, {reason}: {count:,}, such as {example}",
             f"已拒收（{reason}）{count:,} 条，例如 {example}",
         )
+    if unheard := status.get("never_heard"):
+        names = ", ".join(status["never_heard_examples"])
+        yield Words(
+            f"Never heard: {unheard:,}, such as {names}", f"从未收到 {unheard:,} 个，例如 {names}"
+        )
+    yield from (_source(name, source) for name, source in status.get("sources", {}).items())
     if models := status["models"]:
         unwell = {id_: state for id_, state in models.items() if state != "running"}
         well, total = len(models) - len(unwell), len(models)
@@ -85,6 +91,19 @@ def _health(status: dict[str, Any]) -> Iterator[Words]:
             f"Reports: {problem or 'working'}" + (f"; the latest is {latest}" if latest else ""),
             f"报表：{problem or '正常'}" + (f"；最近一份为 {latest}" if latest else ""),
         )
+
+
+def _source(name: str, source: dict[str, Any]) -> Words:
+    messages, heard = source["messages"], source["sensors_heard"]
+    en = f"Source {name}: {messages:,} messages, {heard:,} sensors heard"
+    zh = f"数据源 {name}：消息 {messages:,} 条，收到 {heard:,} 个传感器"
+    if unknown := source["unknown_tags"]:
+        names = ", ".join(source["unknown_tag_examples"])
+        en += f"; {unknown:,} unknown tags, such as {names}"
+        zh += f"；未知测点 {unknown:,} 个，例如 {names}"
+    if unborn := ", ".join(source.get("nodes_awaiting_birth", ())):
+        en, zh = f"{en}; nodes awaiting a birth: {unborn}", f"{zh}；等待上线报文的节点：{unborn}"
+    return Words(en, zh)
 
 
 def _store(store: dict[str, Any]) -> Words:

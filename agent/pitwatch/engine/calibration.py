@@ -41,7 +41,7 @@ class Calibrations:
         wall, skew = self._timeline.wall, self._timeline.skew
         since, until = self.ordered.pop(point.signal.id, (wall, wall))
         point.calibrated = since - skew, min(until, wall) - skew
-        point.calibrating_until = 0
+        point.calibrating_until, self.has_news = 0, True
         message = Words("calibration is over", "调校结束").about(point.signal.title)
         self._board.announce("calibration_ended", message, order, point.signal.id)
 
