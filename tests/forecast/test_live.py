@@ -87,7 +87,8 @@ def test_it_warns_before_the_limit_and_says_what_it_is(mine):
     event = warned(mine).last
     assert (event.basis, event.limit, event.unit) == ("forecast", 1.0, "%")
     assert re.match(r"ahead: T1 likely to reach 1.0 % within 2 min \(chance \d+ %\)", event.message)
-    assert 0.8 < event.value < 1.5
+    low, peak, high = (mine.engine.points[f"ahead{end}"].value for end in (".low", "", ".high"))
+    assert 0.8 < event.value < 1.5 and low < peak < high
     assert hold(mine, QUIET, 10) == ["cleared ahead.high warning"]
 
 
@@ -186,7 +187,7 @@ def test_replay_says_what_the_warnings_were_worth(bundle, tmp_path):
     assert raised == times[1:][warning[1:] & ~warning[:-1]].tolist()
     reached = times[columns["T1"] >= 1]
     bursts = 1 + np.count_nonzero(np.diff(reached) > 120_000)
-    row = rf"ahead +T1 at or above 1 % +{bursts} +[1-9]\d* +\d+ s +{len(raised)} +\d+ +[\d.]+\n"
+    row = rf"ahead +T1 at or above 1 % +{bursts} +[1-9]\d* +[\d.]+ (s|min) +{len(raised)} +\d+ +[\d.]+\n"
     assert bursts > 3 and re.search(row, pitwatch("replay", site, log).out)
 
 

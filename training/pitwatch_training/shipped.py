@@ -13,6 +13,7 @@ from pitwatch.models.manifest import shipped_folder
 from pitwatch.simulation.tables import UNITS, simulated_table
 from pitwatch.tasks import TASKS, Variable
 from pitwatch_training.dataset import PROVENANCE_COLUMN
+from pitwatch_training.forecast import demo_history
 
 
 class Shipped(NamedTuple):
@@ -40,18 +41,23 @@ def write_simulated_table(task: str, rows: int, seed: int, path: Path) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all five")
+    parser.add_argument("tasks", nargs="*", metavar="TASK", help="default: all of them")
     parser.add_argument("--out", type=Path, default=shipped_folder(), metavar="DIR")
     arguments = parser.parse_args()
-    for task in arguments.tasks or SHIPPED:
-        if task not in SHIPPED:
-            parser.error(f'there is no task "{task}": {suggest(task, SHIPPED)}')
+    names = [*SHIPPED, demo_history.BUNDLE]
+    for task in arguments.tasks or names:
+        if task not in names:
+            parser.error(f'there is no task "{task}": {suggest(task, names)}')
         with TemporaryDirectory() as scratch:
             table = Path(scratch, f"{task}.csv")
-            write_simulated_table(task, SHIPPED[task].rows, 0, table)
-            command = [sys.executable, "-m", "pitwatch", "train", task, table]
-            options = ["--recipe", SHIPPED[task].recipe, "--augment", "none"]
-            if status := subprocess.call([*command, *options, "--out", arguments.out / task]):
+            if task in SHIPPED:
+                write_simulated_table(task, SHIPPED[task].rows, 0, table)
+                words = [task, str(table), "--recipe", SHIPPED[task].recipe, "--augment", "none"]
+            else:
+                demo_history.write_demo_history(table)
+                words = ["forecast", str(table), *demo_history.TRAINING_OPTIONS]
+            command = [sys.executable, "-m", "pitwatch", "train", *words]
+            if status := subprocess.call([*command, "--out", arguments.out / task]):
                 return status
     return 0
 

@@ -2,7 +2,6 @@
 
 import argparse
 import math
-import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +10,7 @@ import numpy as np
 
 from pitwatch.cli.file_options import add_file_options, file_options
 from pitwatch.cli.predict_forecast import predict_forecast
+from pitwatch.cli.predicted import rounded, warn, warn_if_simulated
 from pitwatch.csv_output import write_csv
 from pitwatch.errors import UserError, suggest
 from pitwatch.inputs.cells import quoted
@@ -64,9 +64,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.trough:
         extras |= _troughs(prediction, manifest, rows.inputs, arguments.tan_beta, arguments.shift)
     added: dict[str, Sequence[object]] = {
-        **{name: _rounded(values) for name, values in figures.items()},
+        **{name: rounded(values) for name, values in figures.items()},
         "in_range": prediction.in_range.tolist(),
-        **{name: _rounded(values) for name, values in extras.items()},
+        **{name: rounded(values) for name, values in extras.items()},
         "model_provenance": [manifest.provenance] * len(rows.inputs),
     }
     header = [f"given_{name}" if name in added else name for name in rows.header]
@@ -104,7 +104,7 @@ def _from_table(path: Path, variables: list[Variable], options: FileOptions) -> 
         if len(empty := np.flatnonzero(np.isnan(inputs[-1]))):
             others = f" (and {len(empty) - 1:,} more)" if len(empty) > 1 else ""
             place = table.place(int(empty[0]), column)
-            _warn(f"{place}: the cell is empty{others}, so its row has no prediction")
+            warn(f"{place}: the cell is empty{others}, so its row has no prediction")
     header = [column.header for column in table.columns]
     return _Rows(header, list(table.rows()), np.column_stack(inputs))
 
@@ -168,24 +168,14 @@ def _troughs(
     return dict(zip(_TROUGH_COLUMNS, movements.T, strict=True))
 
 
-def _rounded(values: Floats) -> list[float]:
-    """To the digits that the model's float32 output holds."""
-    return [float(f"{value:.8g}") for value in values.tolist()]
-
-
 def _warn_of_limits(manifest: Manifest, inputs: Floats, prediction: Prediction) -> None:
-    if manifest.provenance == "simulated":
-        _warn("This model was trained on simulated data. Its figures say nothing of a real mine.")
+    warn_if_simulated(manifest)
     if manifest.interval is None:
-        _warn("This model was trained on too few rows to give a 90 % interval.")
+        warn("This model was trained on too few rows to give a 90 % interval.")
     outside = ~prediction.in_range & np.isfinite(inputs).all(axis=1)
     for each, values in zip(manifest.inputs, inputs[outside].T, strict=True):
         if count := np.count_nonzero((values < each.low) | (values > each.high)):
-            _warn(
+            warn(
                 f"{quoted(each.name)} is outside the trained range of {each.low:g} to "
                 f"{each.high:g} in {count:,} of {len(inputs):,} rows. No interval holds there."
             )
-
-
-def _warn(message: str) -> None:
-    print(message, file=sys.stderr)

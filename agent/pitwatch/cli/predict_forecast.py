@@ -1,7 +1,6 @@
 """`pitwatch predict` with a forecast bundle: a line for each row of a log."""
 
 import argparse
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,9 +9,9 @@ from tempfile import TemporaryFile
 import numpy as np
 
 from pitwatch.cli.file_options import file_options
+from pitwatch.cli.predicted import rounded, warn, warn_if_simulated
 from pitwatch.csv_output import write_csv
 from pitwatch.errors import UserError
-from pitwatch.forecast.features import Floats
 from pitwatch.forecast.forecaster import Forecaster
 from pitwatch.forecast.log_lines import Lines, forecast_lines
 from pitwatch.forecast.log_series import LogSeries, Validity
@@ -37,7 +36,7 @@ def predict_forecast(bundle: Bundle, arguments: argparse.Namespace) -> int:
     spec, paths = forecaster.spec, list(map(Path, arguments.rows))
     sensors = [LogSensor(each.name, each.tag, None, each.unit) for each in spec.signals]
     arrays = read_log_arrays(
-        paths, sensors, spec.zone, file_options(arguments), _warn, every_row=True
+        paths, sensors, spec.zone, file_options(arguments), warn, every_row=True
     )
     header = ["time", "present", "prediction", "low", "high", "in_range"]
     header += ["chance", "warning"] if spec.warning else []
@@ -51,13 +50,12 @@ def predict_forecast(bundle: Bundle, arguments: argparse.Namespace) -> int:
             )
         rows = _rows(forecast_lines(forecaster, log), manifest, "chance" in header, counts)
         write_csv([*header, "state", "model_provenance"], rows, arguments.out)
-    if manifest.provenance == "simulated":
-        _warn("This model was trained on simulated data. Its figures say nothing of a real mine.")
+    warn_if_simulated(manifest)
     if not spec.recommended:
-        _warn("This forecast is not recommended; its report.html says why.")
+        warn("This forecast is not recommended; its report.html says why.")
     for kind, remark in _REMARKS.items():
         if counts[kind]:
-            _warn(f"{counts[kind]:,} of {len(log.line_times):,} rows {remark}.")
+            warn(f"{counts[kind]:,} of {len(log.line_times):,} rows {remark}.")
     return 0
 
 
@@ -72,19 +70,10 @@ def _rows(
         yield from zip(
             [stamp.replace(".000Z", "Z") for stamp in stamps.tolist()],
             block.present.tolist(),
-            *map(_rounded, (block.prediction, block.low, block.high)),
+            *map(rounded, (block.prediction, block.low, block.high)),
             block.in_range.tolist(),
-            *((_rounded(block.chance), block.warning.tolist()) if with_chance else ()),
+            *((rounded(block.chance), block.warning.tolist()) if with_chance else ()),
             states,
             [manifest.provenance] * len(states),
             strict=True,
         )
-
-
-def _rounded(values: Floats) -> list[float]:
-    """To the digits that the model's float32 output holds."""
-    return [float(f"{value:.8g}") for value in values.tolist()]
-
-
-def _warn(message: str) -> None:
-    print(message, file=sys.stderr)

@@ -18,8 +18,17 @@ data_dir = "data"
 url = "mqtt://127.0.0.1:{port}"
 protocol = "3.1.1"  # the demo's embedded broker speaks nothing newer
 
+[reports]
+points = ["T*", "*.co", "*.thermocouple", "return.*", "shaft.*", "district.emission", "face.*.load"]
+
 # A location brings the regulation's limits.
 {sensors}
+[[model]]
+id = "T1.forecast"
+name = "Face methane forecast"
+bundle = "shipped:methane-forecast"
+allow_simulated = true
+
 [[airway]]
 id = "belt"
 name = "Belt road"

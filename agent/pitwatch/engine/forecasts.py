@@ -63,6 +63,7 @@ class _ChanceWatch(LimitWatch):
 class _Forecast(NamedTuple):
     model: ForecastModel
     point: Point
+    ends: list[Point]
     windows: list[Window]
     """They hold readings as sent, so that a retrained bundle can take them over."""
     scales: Floats
@@ -106,7 +107,9 @@ class ForecastBatch:
             source.windows[model.output.id] = window
             source.listeners += (window.remember,)
         scales, offsets = np.array([given.conversion for given in model.inputs]).T[:, :, None]
-        queue = partial(self._queue, _Forecast(model, point, windows, scales, offsets, watch))
+        ends = [points[end.id] for end in model.parts.values()]
+        forecast = _Forecast(model, point, ends, windows, scales, offsets, watch)
+        queue = partial(self._queue, forecast)
         self._gatherers[point] = Gatherer(
             model.inputs, points, timeline, queue, milliseconds(model.every_s)
         )
@@ -170,17 +173,19 @@ class ForecastBatch:
     def _report(
         self, row: _Row, peak: float, low: float, high: float, in_range: bool, chance: float
     ) -> None:
-        model, point, _, _, _, watch = row.forecast
+        model, point, ends, _, _, _, watch = row.forecast
         in_site_unit = model.in_site_unit
         quality = row.quality if in_range else row.quality | EXTRAPOLATED
         if watch:
             watch.chance, watch.present = chance, in_site_unit(row.present[0])
-        self._outputs.report(
-            point, row.ts, in_site_unit(peak), quality, None, in_site_unit(low), in_site_unit(high)
-        )
+        interval = in_site_unit(low), in_site_unit(high)
+        self._outputs.report(point, row.ts, in_site_unit(peak), quality, None, *interval)
+        for end, value in zip(ends, interval, strict=True):
+            self._outputs.report(end, row.ts, value, quality)
         self._health.review(point, self._spec.signals, row.present)
 
     def _fail(self, row: _Row, reason: Words | None) -> None:
-        self._outputs.report(row.forecast.point, row.ts, None, UNAVAILABLE)
+        for point in (row.forecast.point, *row.forecast.ends):
+            self._outputs.report(point, row.ts, None, UNAVAILABLE)
         if reason:
             self._health.fail(row.forecast.point, reason)

@@ -42,7 +42,8 @@ def cell_ms(step_ms: int) -> int:
 def moments_before(at: int | Times, step_ms: int) -> Times:
     """One a lag, each a little after it, so that a reading with a jittery stamp is still met."""
     cell = cell_ms(step_ms)
-    return (at + 3 * step_ms // 4 - LAGS * step_ms) // cell * cell
+    moments: Times = (at + 3 * step_ms // 4 - LAGS * step_ms) // cell * cell
+    return moments
 
 
 def held(times: Times, values: Floats, moments: Times, first: int | Times) -> Floats:

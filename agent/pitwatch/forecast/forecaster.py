@@ -32,7 +32,8 @@ class Misses:
     def chance(self, peak: Floats, spread: Floats, limit: float | Floats) -> Floats:
         # An instrument that reads in tenths shows 1.0 from 0.95 on.
         short_by = (limit - self._resolution / 2 - peak) / spread
-        return 1 - np.interp(short_by, self._misses, self._shares)
+        chance: Floats = 1 - np.interp(short_by, self._misses, self._shares)
+        return chance
 
 
 class Outlook(NamedTuple):

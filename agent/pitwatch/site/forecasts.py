@@ -13,7 +13,10 @@ EVEN_CHANCE = 0.5
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ForecastModel(Model):
-    """Its output is in the unit of its target, which is its first input."""
+    """Its output is in the unit of its target, which is its first input.
+
+    Its parts are the ends of its interval, which history must keep to show it again.
+    """
 
     inputs: Sequence[Input]
     spec: Forecast

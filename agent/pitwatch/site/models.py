@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
@@ -78,6 +79,8 @@ def add_model(draft: Draft, place: Place, entry: ModelEntry) -> None:
         problem = str(error)
     if problem or model is None:
         model = Model(output, model.inputs if model else [], folder, entry.every_s, problem)
+    for part in model.parts.values():
+        draft.add(place, part)
     draft.site.models.append(model)
 
 
@@ -103,6 +106,7 @@ def _forecast(
         inputs=inputs,
         folder=folder,
         every_s=entry.every_s,
+        parts={end: replace(output, id=f"{output.id}.{end}", limits=()) for end in ("low", "high")},
         spec=spec,
         in_site_unit=in_site_unit,
         limit=limit,

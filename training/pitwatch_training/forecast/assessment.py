@@ -156,7 +156,7 @@ class WarningStudy:
         ]
         return min(
             (
-                float(np.interp(wanted, *zip(fewer, more, strict=True)))
+                float(np.interp(wanted, (fewer[0], more[0]), (fewer[1], more[1])))
                 for fewer in [(0, 0.0), *points]
                 for more in points
                 if fewer[0] < wanted <= more[0]

@@ -9,6 +9,7 @@ from pitwatch.simulation.demo_script import DEMO_PACE
 from pitwatch.simulation.incidents import HOUR, MethaneSurge
 from pitwatch.simulation.longwall import Longwall
 
+BUNDLE = "methane-forecast"
 # The demo's surges take seconds where a real one takes minutes, so its horizon is as short.
 TRAINING_OPTIONS = (
     *("--target", "T1", "--input", "T2", "--horizon", "5", "--limit", "1.0"),

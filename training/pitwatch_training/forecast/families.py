@@ -20,7 +20,6 @@ RECIPES: Mapping[str, tuple[str, ...]] = {
     "trees": ("trees",),
     "linear+trees": ("linear", "trees"),
     "network": ("network",),
-    "trees+network": ("trees", "network"),
     "linear+trees+network": ("linear", "trees", "network"),
 }
 """The families that each one averages, simplest first."""

@@ -144,8 +144,8 @@ def _chances(trained: Trained, study: WarningStudy) -> Iterator[str]:
 def _inputs(trained: Trained) -> Iterator[str]:
     yield heading("Inputs")
     yield paragraph(
-        "Outside its range an input is flagged. If the model sees only changes, a neighbour's range "
-        "is three times as wide as the log's. After a gap in any input, the forecast is "
+        "Outside its range an input is flagged. If the model sees only changes, a neighbour's "
+        "range is three times as wide as the log's. After a gap in any input, the forecast is "
         f"unavailable for {spoken(trained.goal.horizon_ms).en}."
     )
     yield table(

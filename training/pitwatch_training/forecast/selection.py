@@ -14,7 +14,7 @@ from pitwatch_training.scores import rmse
 from pitwatch_training.workers import OnProgress
 
 _TRIAL_EXAMPLES = 12_000
-_WORTH_A_NEIGHBOUR = 0.003  # of the RMSE. Each is one more sensor whose fault stops the forecast
+_WORTH_A_NEIGHBOUR = 0.002  # of the RMSE, each: one more sensor whose fault stops the forecast
 _WORTH_THE_LEVELS = 0.01
 _WORTH_COMPLEXITY = 0.003
 
@@ -48,7 +48,7 @@ class _Trial:
 
 
 def useful_signals(examples: Examples, folds: Sequence[Fold], on_progress: OnProgress) -> list[int]:
-    """Rank the neighbours by how much each is missed, and keep as few of the first as will do."""
+    """Rank the neighbours by how much each is missed, and keep those that earn their place."""
     examples = _thinned(examples)
     everything = tuple(range(examples.rows.shape[1] // len(NAMES)))
     trials = count()
@@ -60,8 +60,7 @@ def useful_signals(examples: Examples, folds: Sequence[Fold], on_progress: OnPro
 
     ranked = sorted(everything[1:], key=lambda i: -error(everything[:i] + everything[i + 1 :]))
     options = [(0, *sorted(ranked[:kept])) for kept in range(len(everything))]
-    good_enough = min(map(error, options)) * (1 + _WORTH_A_NEIGHBOUR)
-    return list(next(signals for signals in options if error(signals) <= good_enough))
+    return list(min(options, key=lambda each: error(each) * (1 + _WORTH_A_NEIGHBOUR * len(each))))
 
 
 def choose_recipe(
