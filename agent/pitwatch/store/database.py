@@ -20,6 +20,7 @@ AUDIT_ANCHOR = "audit anchor"
 """The last purged event, as "seq:link in hex". It is text because the engine recalls every fact
 that is a blob and writes it back, which would undo a purge's."""
 _APPLICATION_ID = 0x50495457  # "PITW"
+_COMMITS_A_LOG = 50
 _WAL_LIMIT_BYTES = 16 << 20
 _BLOCKS_A_QUERY = 200
 
@@ -106,7 +107,7 @@ class Database:
         self.head = 0, FIRST_LINK
         """The last stored event's seq, and its link in the hash chain."""
         self._catalogue: Catalogue | None = None
-        self._catalogue_id = 0
+        self._catalogue_id = self._commits = 0
         try:
             self.is_new = format_of(self._sql, self.path, FORMAT_VERSION) == 0
             if not read_only:
@@ -158,6 +159,13 @@ class Database:
                     (batch.checkpoint,),
                 )
         self.head = last_seq, link
+        self._commits += 1
+
+    def tidy(self) -> None:
+        """Call between commits. A short log is written over, which costs less than growing one."""
+        if self._commits >= _COMMITS_A_LOG:
+            self._commits = 0
+            self._sql.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchall()
 
     def recall(self) -> Memory:
         """Its cost does not grow with the length of the journal."""

@@ -73,6 +73,11 @@ class Store:
             self._drop(error)
             raise
 
+    def tidy(self) -> None:
+        if self._database:
+            with suppress(sqlite3.Error):  # the next commit will meet it, and report it
+                self._database.tidy()
+
     def events_after(self, seq: int) -> list[Encoded]:
         try:
             return self._opened().events_after(seq, PAGE)

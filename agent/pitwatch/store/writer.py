@@ -44,6 +44,8 @@ class Writer:
             except Exception as error:  # the loop must hear of it, whatever it is
                 job.error = error
             self._done.release()
+            if not job.closing_seq:
+                self._store.tidy()  # after the release, so that no alarm waits for it
 
     def _do(self, job: Job) -> None:
         store = self._store
