@@ -23,6 +23,7 @@ def test_check_shows_a_stations_plan_and_fails_on_a_parts_model(tmp_path):
     station = '[[station]]\nid = "G{n}"\nnumbers = 8\nsample_every_s = 600\ndistance_m = 50\n'
     done = pitwatch("check", write_site(tmp_path, station))
     assert done.stdout.count("graham: at or above 0.4") == 1
+    assert "default" in done.stdout and "site file" not in done.stdout
     done = pitwatch("check", write_site(tmp_path, station, 'model = "shipped:goaf-temperature"'))
     assert done.returncode == 1 and done.stderr.count("trained on simulated data") == 1
 

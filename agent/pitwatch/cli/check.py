@@ -97,6 +97,7 @@ def _row(signal: Signal, limit: Limit) -> tuple[str, ...]:
         cleared = f"{side} {limit.value if limit.clear is None else limit.clear:g} {signal.unit}"
     else:
         cleared = f"at or {side} {limit.value:g} {signal.unit}"
+    cleared = cleared.rstrip()
     if limit.off_delay_s:
         cleared += f" for {limit.off_delay_s:g} s"
     if limit.latch:
@@ -106,6 +107,6 @@ def _row(signal: Signal, limit: Limit) -> tuple[str, ...]:
         limit.level.word,
         raised,
         cleared,
-        source or "site file",
+        source or ("default" if limit.is_default else "site file"),
         limit.action.en if limit.action else "",
     )

@@ -13,6 +13,7 @@ id = "demo"
 timezone = "Asia/Shanghai"
 regulation = "cn-2025"
 data_dir = "data"
+simulated = true  # so is any model that is retrained on its history
 
 [broker]
 url = "mqtt://127.0.0.1:{port}"

@@ -13,6 +13,7 @@ from pitwatch.alarms.alarm import Alarm
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Event
 from pitwatch.engine import site_changes
+from pitwatch.engine.accuracy import Accuracy
 from pitwatch.engine.calibration import Calibrations
 from pitwatch.engine.commands import Commands
 from pitwatch.engine.estimates import Bundles, Estimates
@@ -86,7 +87,10 @@ class Engine:
             compute = partial(self._compute, formula, self.points[formula.output.id])
             Gatherer(formula.inputs, inputs, timeline, compute)
         self.estimates = Estimates(
-            site.models, self.bundles, inputs, board, timeline, faults, self.outputs
+            site.models, self.bundles, inputs, board, timeline, faults, self.outputs, site.shadows
+        )
+        self.accuracy = Accuracy(
+            site, self.bundles, self.points, board, timeline, self.facts, self.save
         )
         self._checkpoint_at = GENERATION - sum(
             len(block) // RECORD.size for _, block in memory.blocks_after
@@ -115,6 +119,7 @@ class Engine:
         takes_checkpoint = everything or self.readings >= self._checkpoint_at
         if takes_checkpoint:
             self.hazards.save()  # the journal after the checkpoint then brings it up to date
+            self.accuracy.save()
         alarms = board.changed.values()
         if everything:
             alarms = {id_: a for id_, a in board.alarms.items() if a.last or a.pending}.values()
@@ -194,12 +199,13 @@ class Engine:
         for signal_id, value in site.constants.items():
             self.outputs.report(self.points[signal_id], self.timeline.wall, value, GOOD)
         unloaded = {model.output.id for model in site.models if model.problem}
+        watched = self.points.keys() - (site.slots.keys() - {m.output.id for m in site.models})
         for alarm in memory.alarms:
             # Limits and groups claim their alarms at the start; faults only when they are raised.
             if alarm.kind == "limit" or alarm.members:
                 is_gone = alarm.id not in self.board.claimed and alarm.signal not in unloaded
             else:
-                is_gone = alarm.signal is not None and alarm.signal not in self.points
+                is_gone = alarm.signal is not None and alarm.signal not in watched
             if is_gone:
                 self.board.retire(alarm)
             self.board.arm_expiry(alarm)

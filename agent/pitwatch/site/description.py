@@ -12,8 +12,10 @@ from pitwatch.site.delivery import DeliveryEntry
 from pitwatch.site.entries import Place
 from pitwatch.site.hazards.parts import Airway, Barometer, Emission, Face, Goaf, Shaft, Station
 from pitwatch.site.history import HistoryEntry
+from pitwatch.site.ledger import Ledger
 from pitwatch.site.quantities import QUANTITIES, Quantity
 from pitwatch.site.reports import ReportsEntry
+from pitwatch.site.slots import Slot
 from pitwatch.site.sources import SourceEntry
 from pitwatch.units import Conversion
 from pitwatch.words import Language, Words
@@ -52,6 +54,8 @@ class Limit:
     clause: str | None = None
     """The law that sets this limit, or the one that it tightens."""
     tightened: bool = False
+    is_default: bool = False
+    """Neither the law nor the site file sets it."""
 
     @property
     def sign(self) -> int:
@@ -169,6 +173,13 @@ class Site:
     reports: ReportsEntry
     console: ConsoleEntry
     delivery: DeliveryEntry
+    simulated: bool = False
+    text: str = ""
+    """The file as it was read. A change of models must not bring in an unfinished edit of it."""
+    ledger: Ledger | str = field(default_factory=Ledger)
+    """The installed bundles, or why they are not known."""
+    slots: dict[str, Slot] = field(default_factory=dict)
+    shadows: list[Model] = field(default_factory=list)
     brokers: list[Broker] = field(default_factory=list)
     """The sensors' broker, then the control room's if there is one."""
     sources: list[SourceEntry] = field(default_factory=list)
@@ -191,4 +202,4 @@ class Site:
 
     @property
     def bundle_folders(self) -> set[Path]:
-        return {model.folder for model in self.models if not model.problem}
+        return {model.folder for model in (*self.models, *self.shadows) if not model.problem}

@@ -20,6 +20,7 @@ class Draft:
     plans: dict[str, tuple[Place, list[Any]]] = field(default_factory=dict)
     afterwards: list[Callable[[], None]] = field(default_factory=list)
     """What must wait until every section has been read."""
+    last_checks: list[Callable[[], None]] = field(default_factory=list)
     _owners: dict[str, str] = field(default_factory=dict)
 
     def add(self, place: Place, signal: Signal) -> None:

@@ -1,5 +1,6 @@
 """Read a site file, reporting every mistake in it at once."""
 
+import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -22,7 +23,8 @@ from pitwatch.site.hazards.plans import PlanEntry, add_plan
 from pitwatch.site.hazards.shafts import ShaftEntry, add_shaft
 from pitwatch.site.hazards.stations import StationEntry, add_station
 from pitwatch.site.history import HistoryEntry
-from pitwatch.site.models import ModelEntry, add_model
+from pitwatch.site.ledger import Ledger, read_ledger
+from pitwatch.site.placing import WrittenModelEntry, add_written_model
 from pitwatch.site.regulations import REGULATIONS
 from pitwatch.site.reports import ReportsEntry
 from pitwatch.site.sensors import SensorEntry, add_sensor
@@ -43,7 +45,7 @@ _SECTIONS: dict[str, tuple[type[Entry], Callable[[Draft, Place, Any], None]]] = 
     "station": (StationEntry, add_station),
     "face": (FaceEntry, add_face),
     "support": (SupportEntry, add_support),
-    "model": (ModelEntry, add_model),
+    "model": (WrittenModelEntry, add_written_model),
 }
 
 
@@ -53,11 +55,27 @@ def load_site(path: Path) -> Site:
     return site
 
 
+def with_ledger(site: Site, ledger: Ledger | str) -> Site:
+    """The same site, whatever its file says by now, with these bundles installed."""
+    document = Document(site.path, site.text, tomllib.loads(site.text))
+    header = _read_header(document)
+    header.data_dir, header.ledger = site.data_dir, ledger
+    _read_sections(document, Draft(header))
+    document.raise_mistakes()
+    return header
+
+
 def draft_site(path: Path) -> tuple[Document, Site]:
     """As much of the site as is right, and the document that lists what is not."""
     document = Document.read(path)
     document.refuse_unknown_sections(["site", "broker", "uplink", *_SETTINGS, *_SECTIONS])
-    draft = Draft(_read_header(document))
+    site = _read_header(document)
+    site.ledger = read_ledger(site.data_dir)
+    _read_sections(document, Draft(site))
+    return document, site
+
+
+def _read_sections(document: Document, draft: Draft) -> None:
     for section in ("broker", "uplink"):
         if section == "broker" or section in document.tables:
             place = Place(document, section, 0, f"[{section}]")
@@ -71,12 +89,11 @@ def draft_site(path: Path) -> tuple[Document, Site]:
             is_wrong = len(document.mistakes) > mistakes and isinstance(table, dict)
             if is_wrong and str(table.get("id")) not in draft.site.signals:
                 draft.rejected.add(str(table.get("id")))
-    for finish in draft.afterwards:
+    for finish in (*draft.afterwards, *draft.last_checks):
         finish()
     check_sources(draft)
     if not draft.site.sensors and not document.mistakes:
         Place(document, "site", 0, "[site]").wrong("", "it has no sensors; add a [[sensor]]")
-    return document, draft.site
 
 
 def _read_header(document: Document) -> Site:
@@ -102,6 +119,8 @@ def _read_header(document: Document) -> Site:
         regulation=entry.regulation,
         language=entry.language,
         data_dir=document.path.parent / entry.data_dir,
+        simulated=entry.simulated,
+        text=document.text,
         history=_read_settings(document, "history", HistoryEntry),
         reports=_read_settings(document, "reports", ReportsEntry),
         console=_read_settings(document, "console", ConsoleEntry),

@@ -48,7 +48,8 @@ def with_statutory_limits(
         for table in rule["limits"]:
             law = read_limit(place, LimitEntry(**table), sensor.unit)
             assert law is not None  # the presets are tested
-            law.clause = rule.get("clause")  # without one, it is only a default
+            law.clause = rule.get("clause")
+            law.is_default = law.clause is None
             if rule.get("above_ambient"):
                 law.value += _ambient(place, sensor)
             own = merged.setdefault((law.direction, law.level), law)

@@ -18,6 +18,7 @@ from pitwatch.site.hazards.builder import (
     percent,
 )
 from pitwatch.site.hazards.parts import Emission
+from pitwatch.site.slots import Label
 from pitwatch.units import Conversion
 from pitwatch.words import Words
 
@@ -127,7 +128,10 @@ def add_emission(draft: Draft, place: Place, entry: EmissionEntry) -> None:
             lambda co, air, intake: co_make_l_min(co, air / 60, intake).value,
         )
     offered = {"air_supply": supply.id}
-    predicted = part.model("predicted", _FLOW, entry, offered, every_s=_MODEL_EVERY_S)
+    truth = Label(emission.signal)
+    predicted = part.model(
+        "predicted", _FLOW, entry, "gas-emission", truth, offered, every_s=_MODEL_EVERY_S
+    )
     if predicted:
         label = Words("emission against the prediction", "涌出量与预测值之比")
         part.formula(
@@ -137,7 +141,7 @@ def add_emission(draft: Draft, place: Place, entry: EmissionEntry) -> None:
         )
     by_source = {} if entry.baseline is None else _read_baseline(place, entry.baseline)
     if by_source:
-        _add_baseline(part, by_source, emission, alarms=predicted is None)
+        _add_baseline(part, by_source, emission, alarms=not part.is_running(predicted))
     draft.site.emissions.append(Emission(id=entry.id, name=entry.name))
 
 

@@ -3,6 +3,7 @@
 from pitwatch.site.hazards.builder import Builder, ModelledEntry, limit, percent
 from pitwatch.site.hazards.parts import Face
 from pitwatch.site.quantities import Quantity
+from pitwatch.site.slots import Label
 from pitwatch.words import Words
 
 OF_GAUGES = {
@@ -47,6 +48,7 @@ _WEIGHTING_LIMITS = (
     ),
 )
 _CALM_S = 1800
+_TO_NEXT_WEIGHTING_S = 3 * 86400
 
 
 def add_signals(part: Builder, face: Face, entry: ModelledEntry) -> None:
@@ -78,7 +80,10 @@ def add_signals(part: Builder, face: Face, entry: ModelledEntry) -> None:
         clear_below=0.95 * face.rated_kn,
     )
     offered = {"weighting_interval": interval.id}
-    if predicted := part.model("predicted", "kN", entry, offered, [too_weak]):
+    truth = Label(peak.id, ahead_s=_TO_NEXT_WEIGHTING_S / face.leg_rules.time_scale)
+    if predicted := part.model(
+        "predicted", "kN", entry, "support-resistance", truth, offered, [too_weak]
+    ):
         beyond = limit(
             "warning",
             "The roof is heavier than predicted: review the ground conditions",

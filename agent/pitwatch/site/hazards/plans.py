@@ -50,7 +50,7 @@ def add_plan(draft: Draft, place: Place, entry: PlanEntry) -> None:
         if ("plan", entry.id) not in draft.parts and not place.document.mistakes:
             place.wrong("", f'no station follows it; give one plan = "{entry.id}"')
 
-    draft.afterwards.append(refuse_if_unused)
+    draft.last_checks.append(refuse_if_unused)
 
 
 def read_plan(

@@ -8,6 +8,7 @@ from pitwatch.site.draft import Draft
 from pitwatch.site.entries import Place
 from pitwatch.site.hazards.builder import Builder, ModelledEntry, SignalId, limit
 from pitwatch.site.hazards.parts import Shaft
+from pitwatch.site.slots import Label
 from pitwatch.words import Words
 
 _MODEL_EVERY_S = 10
@@ -43,9 +44,12 @@ def add_shaft(draft: Draft, place: Place, entry: ShaftEntry) -> None:
     offered |= {"surface_temperature": entry.surface_temperature, "depth": entry.depth_m}
     # The model knows nothing of heaters, so behind them its cold is no warning.
     expected = [*_HOT] if entry.collar_temperature else [*_HOT, _FROSTY]
-    predicted = part.model("predicted", "°C", entry, offered, expected, _MODEL_EVERY_S)
+    truth = Label(entry.foot_temperature) if entry.foot_temperature else None
+    predicted = part.model(
+        "predicted", "°C", entry, "shaft-air-temperature", truth, offered, expected, _MODEL_EVERY_S
+    )
 
-    is_best_known = not predicted and not entry.foot_temperature
+    is_best_known = not part.is_running(predicted) and not entry.foot_temperature
     label = Words("air at the foot by autocompression", "按自压缩计算的井底风温")
     warming = autocompression_c(entry.depth_m)
     foot = Input(collar.signal, collar.conversion._replace(offset=collar.conversion(0) + warming))

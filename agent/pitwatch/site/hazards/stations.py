@@ -17,6 +17,7 @@ from pitwatch.site.hazards.patterns import Numbers, check_pattern, fill, read_nu
 from pitwatch.site.hazards.plans import read_plan
 from pitwatch.site.quantities import QUANTITIES
 from pitwatch.site.schema import Delay, Id, Period, Text
+from pitwatch.site.slots import Label
 from pitwatch.words import Words
 
 _KNOWN_GASES = [gas for gas in GASES if gas in QUANTITIES]
@@ -159,7 +160,8 @@ def _add_one(
     offered = {gas: given.signal for gas, given in gases.items()}
     if distance is not None:
         offered["distance"] = f"{station_id}.distance"
-    part.model("temperature", "°C", entry, offered)
+    label = thermocouple and Label(thermocouple.signal, lag_s=entry.tube_lag_s)
+    part.model("temperature", "°C", entry, "goaf-temperature", label, offered)
     stage = part.signal("stage", "", Words("stage", "预警阶段"))
     if stage.limits:
         place.wrong("limits", "the stages come from a plan; write a [[plan]] instead")
@@ -167,7 +169,7 @@ def _add_one(
     if goaf:
         goaf.stations.append(station_id)
     # Its estimate may yet come from a [[model]], and those are read last.
-    draft.afterwards.insert(0, partial(_finish, part, station, entry))
+    draft.afterwards.append(partial(_finish, part, station, entry))
 
 
 def _finish(part: Builder, station: Station, entry: StationEntry) -> None:
@@ -191,3 +193,5 @@ def _finish(part: Builder, station: Station, entry: StationEntry) -> None:
             Limit(direction="high", level=s.level, value=number, action=s.action, latch=s.latch)
             for number, s in enumerate(station.stages, 1)
         ]
+        for limit in stage.limits:
+            limit.is_default = entry.plan is None
