@@ -26,6 +26,7 @@ _CHINESE = {
     "retired": "不再监测",
     "refused": "已拒绝",
     "reloaded": "重新加载",
+    "model_changed": "模型变更",
     "settings_changed": "设置变更",
     "calibration_started": "开始调校",
     "calibration_ended": "调校结束",

@@ -11,6 +11,7 @@ from pitwatch.engine.gather import Gatherer
 from pitwatch.engine.model_health import ModelHealth, crash, no_reading_of
 from pitwatch.engine.outputs import Outputs
 from pitwatch.engine.point import Point
+from pitwatch.engine.shadows import Unheeded
 from pitwatch.inputs.readings import EXTRAPOLATED, LATE, UNAVAILABLE
 from pitwatch.models.manifest import BundleError
 from pitwatch.site.description import Model
@@ -47,12 +48,26 @@ class Estimates:
         timeline: Timeline,
         faults: Faults,
         outputs: Outputs,
+        shadows: Sequence[Model] = (),
     ) -> None:
         self.waiting: list[Batch] = []
         """A batch puts itself here with its first row."""
         self.made = 0
         own_points = {model.output.id: points[model.output.id] for model in models}
-        self._health = health = ModelHealth(own_points, board, timeline, faults)
+        self._health = ModelHealth(own_points, board, timeline, faults)
+        self._add(models, self._health, bundles, points, board, timeline, outputs)
+        self._add(shadows, Unheeded(), bundles, points, board, timeline, outputs)
+
+    def _add(
+        self,
+        models: Sequence[Model],
+        health: ModelHealth,
+        bundles: Bundles,
+        points: Mapping[str, Point],
+        board: Board,
+        timeline: Timeline,
+        outputs: Outputs,
+    ) -> None:
         batches: dict[Path, Batch] = {}
         for model in models:
             try:

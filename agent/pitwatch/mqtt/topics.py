@@ -10,3 +10,4 @@ class Topics:
         self.events = f"{root}/events"
         self.status = f"{root}/status"
         self.commands = f"{root}/commands"
+        self.models = f"{root}/models/"

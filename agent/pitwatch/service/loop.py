@@ -13,6 +13,7 @@ from pitwatch.mqtt.link import Link
 from pitwatch.mqtt.outbox import Outbox, Retained
 from pitwatch.mqtt.topics import Topics
 from pitwatch.service.committer import Committer
+from pitwatch.service.deliveries import Deliveries
 from pitwatch.service.duties import Duty
 from pitwatch.service.health import HEARTBEAT_MS, Health, offline_status
 from pitwatch.service.housekeeping import Housekeeping
@@ -69,7 +70,9 @@ class Agent:
         self._committer = Committer(engine, store, self._links, topics, self._retained)
         self._health = Health(self._links, self._committer, engine.timeline.now)
         self._reloader = Reloader(self._wake)
-        self._duties: list[Duty] = [Watchdog(), Housekeeping(), ReportSchedule()]
+        deliveries = Deliveries(engine, self._reloader)
+        self._receiver.handlers[topics.models.encode()] = deliveries.take
+        self._duties: list[Duty] = [Watchdog(), Housekeeping(), ReportSchedule(), deliveries]
         store.memory.blocks_before = store.memory.blocks_after = []
         self._chores_at = self._heartbeat_at = self._messages_seen = 0
         self._is_busy = self._stopping = self._may_gather = False
@@ -172,6 +175,7 @@ class Agent:
     def _beat(self, now: int) -> None:
         self._heartbeat_at = now + HEARTBEAT_MS
         more = self._receiver.status() | {duty.name: duty.status() for duty in self._duties}
+        more["accuracy"] = self._engine.accuracy.figures()
         self._set_status(self._health.status(now, more))
 
     def _finish_reload(self, now: int) -> None:
@@ -191,7 +195,10 @@ class Agent:
 
     def _filters(self, broker: Broker) -> dict[str, bool]:
         readings = self._receiver.filters if broker.section == "broker" else []
-        return dict.fromkeys(readings, False) | {self._topics.commands: True}
+        orders = [self._topics.commands]
+        if self._engine.site.delivery.trusted_keys:
+            orders.append(f"{self._topics.models}#")
+        return dict.fromkeys(readings, False) | dict.fromkeys(orders, True)
 
     def _set_status(self, status: bytes) -> None:
         topic = self._topics.status.encode()
@@ -223,6 +230,7 @@ class Agent:
         give_up_at = self._now() + _FAREWELL_MS
         self._heartbeat_at = give_up_at + HEARTBEAT_MS
         self._set_status(offline_status(self._engine.site, "it was stopped"))
+        self._engine.accuracy.save()
         while (now := self._now()) < give_up_at:
             is_stored = self._committer.flush(now)
             for link in self._links:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from pitwatch.engine.core import Engine
@@ -27,12 +28,17 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+Handler = Callable[[bytes, bytes, int], None]
+"""Is given a message's topic, payload and flags, on the loop's thread."""
+
 
 class Receiver:
     def __init__(self, engine: Engine, topics: Topics, before: "Receiver | None" = None) -> None:
         """A reload makes a new receiver, which takes over from the one `before`."""
         self.messages: int = before.messages if before else 0
         self.rejections: Rejections = before.rejections if before else Rejections()
+        self.handlers: dict[bytes, Handler] = before.handlers if before else {}
+        """By topic prefix, for messages that are not readings."""
         self.filters = [f"{topics.sensors}+"]
         """What to subscribe to on the sensors' broker."""
         self._engine = engine
@@ -109,6 +115,11 @@ class Receiver:
     def _deliver_unusual(
         self, point: SensorPoint | None, topic: bytes, payload: bytes, flags: int, was_queued: bool
     ) -> None:
+        if point is None:
+            for prefix, handle in self.handlers.items():
+                if topic.startswith(prefix):
+                    handle(topic, payload, flags)
+                    return
         came = RETAINED if flags & RETAIN else GOOD
         if was_queued or flags & DUPLICATE:
             came |= QUEUED

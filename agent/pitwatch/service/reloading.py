@@ -11,11 +11,12 @@ from pitwatch.engine.estimates import Bundles
 from pitwatch.errors import UserError
 from pitwatch.models.loading import load_bundles
 from pitwatch.site.description import Level, Model, Site
-from pitwatch.site.load import load_site
+from pitwatch.site.ledger import read_ledger
+from pitwatch.site.load import load_site, with_ledger
 from pitwatch.words import Words
 
 log = logging.getLogger(__name__)
-_ALARM = "site.reload"
+_ALARM, _MODELS_ALARM = "site.reload", "models.swap"
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,41 @@ class Reloader:
         self._wake = wake
         self._asked: list[Order | None] = []
         self._answering: list[Order | None] = []
+        self._wants_models = self._is_reading = False
 
     def ask(self, order: Order | None = None) -> None:
         """Safe in a signal handler."""
         self._asked.append(order)
 
+    def ask_for_models(self) -> None:
+        """The installed bundles have changed. Safe on any thread; the site file is not read."""
+        self._wants_models = True
+
     def attend(self, site: Site, bundles: Bundles) -> None:
-        if self._asked and not self._answering:
+        if (self._asked or self._wants_models) and not self._is_reading:
+            if not self._asked:  # a refused site file must not cost the models their turn
+                self._wants_models = False
+            self._is_reading = True
             self._answering, self._asked = self._asked, []
             present = Reloaded(site, bundles)
             threading.Thread(target=self._read, args=[present], name="reload", daemon=True).start()
 
     def answer(self, board: Board) -> None:
+        if self._answering:
+            self._answer_for_file(board)
+        if isinstance(self.result, Reloaded) and board.is_active(_MODELS_ALARM):
+            message = Words("The installed models are in use", "已安装的模型已投入使用")
+            board.set_level(board.alarm(_MODELS_ALARM, "system"), Level.NONE, Cause(message))
+        elif isinstance(self.result, str) and not self._answering:
+            log.error("The installed models were not taken up:\n%s", self.result)
+            message = Words(
+                f"The installed models cannot run, and those before go on: {self.result[:1000]}",
+                f"已安装的模型无法运行，原模型继续运行：{self.result[:1000]}",
+            )
+            board.set_level(board.alarm(_MODELS_ALARM, "system"), Level.WARNING, Cause(message))
+        self.result, self._answering, self._is_reading = None, [], False
+
+    def _answer_for_file(self, board: Board) -> None:
         alarm = board.alarm(_ALARM, "system")
         if isinstance(problem := self.result, str):
             log.error("The site file was not reloaded:\n%s", problem)
@@ -59,18 +83,18 @@ class Reloader:
             board.set_level(alarm, Level.NONE, Cause(message))
         for order in dict.fromkeys(self._answering):
             board.announce(event_type, message, order)
-        self.result, self._answering = None, []
 
     def _read(self, present: Reloaded) -> None:
         try:
-            self.result = _read_again(present)
+            self.result = _read_again(present, with_file=bool(self._answering))
         except Exception as error:  # whatever is wrong with the new file, the agent goes on
             self.result = str(error) or repr(error)
         self._wake()
 
 
-def _read_again(present: Reloaded) -> Reloaded:
-    old, new = present.site, load_site(present.site.path)
+def _read_again(present: Reloaded, with_file: bool) -> Reloaded:
+    old = present.site
+    new = load_site(old.path) if with_file else with_ledger(old, read_ledger(old.data_dir))
     if (old.id, old.data_dir, old.brokers) != (new.id, new.data_dir, new.brokers):
         raise UserError("the site's id, data_dir and brokers change only with a restart")
     bundles = load_bundles(new.bundle_folders)

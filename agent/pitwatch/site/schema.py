@@ -38,6 +38,7 @@ class SiteEntry(Entry):
     regulation: str = Field(description='"cn-2025", "us-msha", "au-qld" or "none"')
     language: Literal["en", "zh"] = Field("en", description='"en" or "zh"')
     data_dir: str = Field("data", min_length=1, description="a folder, in quotes")
+    simulated: bool = Field(False, description="true if its readings are not measurements")
 
 
 class SignalEntry(Entry):

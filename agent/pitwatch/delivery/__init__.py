@@ -1,0 +1,1 @@
+"""Get model bundles onto a gateway: as files, or signed and over MQTT."""
