@@ -7,6 +7,7 @@ import pytest
 
 from helpers.sites import sensor
 from pitwatch.inputs import readings as q
+from pitwatch.inputs.native import Plain
 
 HOUR, FIFTY_YEARS = 3600, 50 * 365 * 86400
 DOUBTFUL = {
@@ -212,3 +213,19 @@ def test_the_engine_agrees_with_a_plain_reading_of_the_rules(rig, seed):
         assert mine.engine.board.alarms["T1.high"].level == max(reached, default=0)
     assert [event.seq for event in mine.events] == list(range(1, len(mine.events) + 1))
     assert len(mine.journal) == len(seen) * q.RECORD.size
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_an_array_is_taken_exactly_as_its_readings_one_by_one(rig, seed):
+    rng, together, singly = random.Random(seed), rig(), rig()
+    for _ in range(30):
+        assert together.wait(pause := rng.choice([1, 20, 70])) == singly.wait(pause)
+        ts, readings = together.wall - rng.choice([500, 60_003, -59_990]), []
+        for _ in range(20):
+            ts += rng.choice([1, 1, 1, 1, 0, -2])
+            readings.append(Plain(ts, rng.choice([0.1, 0.2, 0.9] * 5 + [1.0, 1.6, -1.0])))
+        together.engine.intake.take_many(together.engine.sensors["T1"], readings)
+        together.collect()
+        for reading in readings:
+            singly.send(reading.value, after=0, ts=reading.ts)
+    assert (together.events, together.journal) == (singly.events, singly.journal)

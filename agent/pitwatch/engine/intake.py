@@ -1,6 +1,7 @@
 """Take one sensor reading: label it, journal it, and hold it against the limits."""
 
 import math
+from collections.abc import Iterable
 
 from pitwatch.alarms.limits import tolerance
 from pitwatch.engine.calibration import Calibrations
@@ -8,6 +9,7 @@ from pitwatch.engine.copies import Copies
 from pitwatch.engine.freshness import judge_time
 from pitwatch.engine.point import SensorPoint
 from pitwatch.engine.sources import Source
+from pitwatch.inputs.native import Plain
 from pitwatch.inputs.readings import (
     BAD_TIME,
     CALIBRATION,
@@ -66,6 +68,30 @@ class Intake:
                     listener(ts, value, GOOD)
         else:
             self.examine(point, ts, value, GOOD)
+
+    def take_many(self, point: SensorPoint, readings: Iterable[Plain]) -> None:
+        """`take` for a message's readings, with all that they share looked up once."""
+        if point.listeners:
+            for reading in readings:
+                self.take(point, reading.ts, reading.value)
+            return
+        journal, number, now = self._journal, point.number, self._timeline.now
+        add_time, add_value = point.times.append, point.values.append
+        low = high = 0.0
+        earliest = latest = 0
+        for reading in readings:
+            ts, value = reading.ts, reading.value
+            if low < value < high and earliest < ts <= latest:
+                earliest = point.ts = ts
+                point.value, point.heard = value, now
+                add_time(ts)
+                add_value(value)
+                journal += _pack(number, ts, value, GOOD, GOOD)
+            else:
+                self.take(point, ts, value)
+                low, high = point.calm_low, point.calm_high
+                latest = now + point.offset + point.stale_ms
+                earliest = max(point.ts, latest - 2 * point.stale_ms)
 
     def examine(self, point: SensorPoint, ts: int | None, value: float, status: int) -> None:
         """Any reading. `status` holds what its sender said of it, and how it came."""

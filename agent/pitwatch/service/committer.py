@@ -77,9 +77,12 @@ class Committer:
         return {"seq": head[0], "hash": head[1].hex()} if head else None
 
     @property
-    def is_gathering(self) -> bool:
-        """More readings would only join the commit that is already planned."""
-        return self._since is not None and self._job is None
+    def is_writing(self) -> bool:
+        return self._job is not None
+
+    def plan_commit(self, now: int) -> int:
+        self._since, self.due_at = now, now + GATHER_MS
+        return self.due_at
 
     def turn(self, now: int) -> None:
         if self._job:
@@ -128,6 +131,7 @@ class Committer:
                 if not link.broker.mqtt5 and len(packet_ids) >= _MQTT311_WINDOW:
                     is_urgent = True
         if not has_work:
+            self._since = None
             return False
         if self._since is None:
             self._since = now

@@ -97,7 +97,7 @@ class Agent:
     def _turn(self) -> None:
         engine, committer = self._engine, self._committer
         now = self._listen()
-        engine.clock.observe(_wall_ms() - now)
+        engine.clock.observe(_wall_ms() - self._now())
         if now >= self._chores_at:
             self._do_chores(now)
         if engine.estimates.waiting:
@@ -123,22 +123,27 @@ class Agent:
 
         The processor has gone cold before each message, so every step here costs tenfold.
         """
-        engine, deliver, now_ms = self._engine, self._receiver.deliver, self._now
+        engine, committer, deliver = self._engine, self._committer, self._receiver.deliver
         timeline, board, computed = engine.timeline, engine.board, engine.outputs.computed
-        connections = {
-            link.connection.socket: link.connection for link in self._links if link.connection
-        }
+        connections, writing = {}, []
+        may_stay = not committer.is_writing
+        for link in self._links:
+            if connection := link.connection:
+                connections[connection.socket] = connection
+                if not link.is_settled:
+                    may_stay = False
+                    if connection.is_congested:
+                        writing.append(connection.socket)
         reading = [self._wake_up, *connections]
-        writing = [each.socket for each in connections.values() if each.is_congested]
-        due = min(self._chores_at, self._committer.due_at or self._chores_at)
-        # Until a commit is due, a calm reading asks for nothing but to be taken in.
-        may_stay = self._committer.is_gathering and all(link.is_settled for link in self._links)
+        due = min(self._chores_at, committer.due_at or self._chores_at)
         while True:
             wait_ms = (due if due < timeline.next_due else timeline.next_due) - timeline.now
             if self._may_gather and wait_ms > 0 and not writing:
                 time.sleep(_GATHER_S)
-            readable, writable, _ = select.select(reading, writing, (), max(wait_ms, 0) / 1000)
-            engine.advance(now := now_ms())
+            readable, writable, _ = select.select(
+                reading, writing, (), wait_ms / 1000 if wait_ms > 0 else 0
+            )
+            engine.advance(now := self._now())
             self._may_gather = self._is_busy
             for ready in writable:
                 connections[ready].resume_writing()
@@ -152,6 +157,8 @@ class Agent:
                     may_stay = self._may_gather = False
             if not may_stay or now >= due or board.events or computed or engine.estimates.waiting:
                 return now
+            if committer.due_at is None:  # a calm reading asks only to join the next commit
+                due = min(due, committer.plan_commit(now))
 
     def _do_chores(self, now: int) -> None:
         messages, self._messages_seen = self._messages_seen, self._receiver.messages

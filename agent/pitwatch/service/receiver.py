@@ -95,8 +95,7 @@ class Receiver:
                         take(point, body.ts, body.value)
                         continue
                     if type(body) is list:
-                        for reading in body:
-                            take(point, reading.ts, reading.value)
+                        self._engine.intake.take_many(point, body)
                         continue
                 self._deliver_unusual(point, topic, payload, flags, were_queued)
             except Exception:
