@@ -12,7 +12,7 @@ from pitwatch.doctor.findings import Finding
 from pitwatch.doctor.machine import nearest_existing
 from pitwatch.models.loading import load_bundles
 from pitwatch.site.description import Site
-from pitwatch.store.numbering import _MARKERS
+from pitwatch.store.numbering import MARKERS
 
 
 class _User:
@@ -56,8 +56,8 @@ def _store(site: Site, user: _User) -> Iterator[Finding]:
     if user.id == 0:
         remedy = "run the agent as a user of its own, as pitwatch-agent.service does"
         yield Finding("warn", "permissions", "the store belongs to root", remedy)
-    if not os.access(_MARKERS, os.W_OK):
-        found = f"{_MARKERS} cannot be written, so event numbers will skip after each crash"
+    if not os.access(MARKERS, os.W_OK):
+        found = f"{MARKERS} cannot be written, so event numbers will skip after each crash"
         yield Finding("warn", "permissions", found, "mount a tmpfs there, with mode 1777")
 
 

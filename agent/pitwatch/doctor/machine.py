@@ -10,7 +10,7 @@ from datetime import datetime
 from pathlib import Path
 
 from pitwatch.doctor.findings import Finding
-from pitwatch.engine.gateway_clock import _EARLIEST_PLAUSIBLE
+from pitwatch.engine.gateway_clock import EARLIEST_PLAUSIBLE
 from pitwatch.history.outcome import MB
 from pitwatch.site.description import Site
 
@@ -25,7 +25,7 @@ def examine_clock(site: Site) -> Iterator[Finding]:
     remedy = "point chrony or systemd-timesyncd at the time server that the sensors use"
     # With a zeroed request, adjtimex changes nothing and returns the clock's state.
     state = ctypes.CDLL(None).adjtimex(ctypes.create_string_buffer(512))
-    if time.time() * 1000 < _EARLIEST_PLAUSIBLE:
+    if time.time() * 1000 < EARLIEST_PLAUSIBLE:
         yield Finding("fail", "clock", f"it has not been set: it says {now}", remedy)
     elif state == _TIME_ERROR:
         yield Finding("warn", "clock", f"it says {now}, and follows no time server", remedy)

@@ -46,6 +46,7 @@ class Visit:
     refused_filters: list[str] = field(default_factory=list)
     dropped: int | None = None
     status: bytes | None = None
+    status_qos: int = 0
     heard_at: float | None = None
     """When a live status came, in epoch seconds; None if there was only a retained one."""
     has_readings: bool = False
@@ -122,7 +123,7 @@ def pay_visit(site: Site, broker: Broker, listen_s: float) -> Visit:
     knock.leave(_TRIAL_SESSION_S)
     visit = _look_round(site, broker, f"{client_id}-2", listen_s)
     back = _Caller(broker, client_id, clean=False)
-    if visit.heard_at:
+    if visit.heard_at and visit.status_qos:  # through a bridge it has QoS 0, which is never kept
         back.listen_until(lambda: back.messages, 0.3)
         visit.queues = back.has_session and back.messages > 0
     back.leave(0)
@@ -158,6 +159,7 @@ def _listen(caller: _Caller, visit: Visit, site: Site, has_sensors: bool, listen
     def on_message(_: Client, __: Any, message: MQTTMessage) -> None:
         if message.topic == topics.status:
             visit.status = bytes(message.payload)
+            visit.status_qos = message.qos
             visit.heard_at = None if message.retain else time.time()
         elif message.topic == topics.commands:
             visit.has_retained_command |= message.retain
@@ -168,7 +170,7 @@ def _listen(caller: _Caller, visit: Visit, site: Site, has_sensors: bool, listen
             client.unsubscribe(readings)  # one is enough, and the broker has work to do
 
     client.on_subscribe, client.on_message = on_subscribe, on_message
-    client.subscribe([(topic, 0) for topic in filters])
+    client.subscribe([(topic, int(topic == topics.status)) for topic in filters])
     caller.listen_until(lambda: visit.heard_at, listen_s)
     if says_online(visit.status):
         caller.listen_until(lambda: visit.heard_at, SILENT_AFTER_S - listen_s)

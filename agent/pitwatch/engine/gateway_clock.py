@@ -8,7 +8,7 @@ from pitwatch.words import Words, spoken
 
 STEP_MS = 2_000
 _TRUSTED_AFTER_MS = 600_000
-_EARLIEST_PLAUSIBLE = 1_767_225_600_000  # 2026, before which pitwatch did not exist
+EARLIEST_PLAUSIBLE = 1_767_225_600_000  # 2026, before which pitwatch did not exist
 
 
 class GatewayClock:
@@ -20,7 +20,7 @@ class GatewayClock:
             self._review_later()
 
     def check_at_start(self) -> None:
-        if self._timeline.wall < _EARLIEST_PLAUSIBLE:
+        if self._timeline.wall < EARLIEST_PLAUSIBLE:
             self._doubt(Words("has not been set", "尚未设置"))
 
     def observe(self, skew: int) -> None:
@@ -52,7 +52,7 @@ class GatewayClock:
 
     def _review(self) -> None:
         is_steady = self._timeline.now - self._doubted_at >= _TRUSTED_AFTER_MS
-        if is_steady and self._timeline.wall >= _EARLIEST_PLAUSIBLE:
+        if is_steady and self._timeline.wall >= EARLIEST_PLAUSIBLE:
             self._board.clock_untrusted = False
             self._board.set_level(
                 self._alarm,

@@ -11,15 +11,15 @@ from pitwatch.schemas.messages import DIALECT, Schema
 from pitwatch.site.brokers import BrokerEntry
 from pitwatch.site.description import Site
 from pitwatch.site.entries import Entry
-from pitwatch.site.hazards.emissions import _BaselineEntry, _SeamEntry
-from pitwatch.site.hazards.plans import _NOT_IN_PLANS, _StageEntry
-from pitwatch.site.limits import _COMPARISONS, LimitEntry
-from pitwatch.site.load import _SECTIONS, _SETTINGS
+from pitwatch.site.hazards.emissions import BaselineEntry, SeamEntry
+from pitwatch.site.hazards.plans import NOT_IN_PLANS, StageEntry
+from pitwatch.site.limits import COMPARISONS, LimitEntry
+from pitwatch.site.load import SECTIONS, SETTINGS
 from pitwatch.site.quantities import QUANTITIES
 from pitwatch.site.regulations import REGULATIONS
 from pitwatch.site.schema import SiteEntry
 
-_NESTED = (LimitEntry, _StageEntry, _BaselineEntry, _SeamEntry)
+_NESTED = (LimitEntry, StageEntry, BaselineEntry, SeamEntry)
 """The loader reads these apart from the table that holds them, to report every mistake."""
 
 
@@ -54,8 +54,8 @@ def site_schema() -> Schema:
         "site": (SiteEntry, ...),
         "broker": (BrokerEntry, ...),
         "uplink": (BrokerEntry, None),
-        **{name: (settings[name], None) for name in _SETTINGS},
-        **{name: (list[entry], None) for name, (entry, _) in _SECTIONS.items()},  # type: ignore[valid-type]
+        **{name: (settings[name], None) for name in SETTINGS},
+        **{name: (list[entry], None) for name, (entry, _) in SECTIONS.items()},  # type: ignore[valid-type]
     }
     whole = create_model("SiteFile", __base__=Entry, **sections)
     _, described = models_json_schema(
@@ -71,25 +71,25 @@ def site_schema() -> Schema:
 
 def _join_nested(tables: dict[str, Schema]) -> None:
     limit = tables["LimitEntry"]
-    limit["oneOf"] = [{"required": [key]} for key in _COMPARISONS]
+    limit["oneOf"] = [{"required": [key]} for key in COMPARISONS]
     limit["dependentRequired"] = {"rise": ["within_s"], "fall": ["within_s"]}
     for table in tables.values():
         if limits := table.get("properties", {}).get("limits"):
             limits.get("additionalProperties", limits)["items"] = _reference("LimitEntry")
-    keys = {key: value for key, value in limit["properties"].items() if key not in _NOT_IN_PLANS}
+    keys = {key: value for key, value in limit["properties"].items() if key not in NOT_IN_PLANS}
     tables["Condition"] = limit | {
         "title": "Condition",
         "properties": {"of": {"type": "string", "examples": ["graham", "co"]}, **keys},
         "required": ["of"],
     }
     for table_name, key, inner in (
-        ("PlanEntry", "stage", _StageEntry.__name__),
-        (_StageEntry.__name__, "any", "Condition"),
-        (_StageEntry.__name__, "all", "Condition"),
-        (_BaselineEntry.__name__, "adjacent", _SeamEntry.__name__),
+        ("PlanEntry", "stage", StageEntry.__name__),
+        (StageEntry.__name__, "any", "Condition"),
+        (StageEntry.__name__, "all", "Condition"),
+        (BaselineEntry.__name__, "adjacent", SeamEntry.__name__),
     ):
         tables[table_name]["properties"][key]["items"] = _reference(inner)
-    tables["EmissionEntry"]["properties"]["baseline"] = _reference(_BaselineEntry.__name__)
+    tables["EmissionEntry"]["properties"]["baseline"] = _reference(BaselineEntry.__name__)
 
 
 def _reference(name: str) -> Schema:

@@ -10,7 +10,7 @@ from pitwatch.mqtt.link import Link
 from pitwatch.mqtt.topics import Topics
 
 
-class _SignalValue(msgspec.Struct, omit_defaults=True, gc=False):
+class SignalValue(msgspec.Struct, omit_defaults=True, gc=False):
     ts: int
     value: float  # msgspec writes NaN as null
     unit: str
@@ -34,7 +34,7 @@ def publish_signals(computed: Sequence[Computed], links: Sequence[Link], topics:
         words = quality_words(quality)
         topic = f"{topics.signals}{signal.id}".encode()
         body = _encode(
-            _SignalValue(ts, value, signal.unit, signal.basis, words, low, high, signal.simulated)
+            SignalValue(ts, value, signal.unit, signal.basis, words, low, high, signal.simulated)
         )
         for connection in ready:
             connection.publish_once(topic, body)

@@ -15,7 +15,7 @@ from pitwatch.units import UnitError, conversion
 from pitwatch.words import Words
 
 # Each way to state a limit: its direction, and whether a value exactly on it has reached it.
-_COMPARISONS: dict[str, tuple[Direction, bool]] = {
+COMPARISONS: dict[str, tuple[Direction, bool]] = {
     "at_or_above": ("high", True),
     "above": ("high", False),
     "at_or_below": ("low", True),
@@ -71,11 +71,11 @@ def read_limits(place: Place, tables: Sequence[Any], unit: str) -> list[Limit]:
 
 
 def read_limit(place: Place, entry: LimitEntry, unit: str) -> Limit | None:
-    stated = [key for key in _COMPARISONS if getattr(entry, key) is not None]
+    stated = [key for key in COMPARISONS if getattr(entry, key) is not None]
     if len(stated) != 1:
-        place.wrong("", f"give exactly one of: {', '.join(_COMPARISONS)}")
+        place.wrong("", f"give exactly one of: {', '.join(COMPARISONS)}")
         return None
-    direction, inclusive = _COMPARISONS[stated[0]]
+    direction, inclusive = COMPARISONS[stated[0]]
     is_trend = direction in ("rise", "fall")
     if is_trend != (entry.within_s is not None):
         place.wrong("within_s", "a rise or a fall needs it, and no other limit takes it")

@@ -31,9 +31,9 @@ from pitwatch.site.sensors import SensorEntry, add_sensor
 from pitwatch.site.sources import SourceEntry, add_source, check_sources
 from pitwatch.site.supports import SupportEntry, add_support
 
-_SETTINGS = ("history", "reports", "console", "delivery")
+SETTINGS = ("history", "reports", "console", "delivery")
 # In this order, so that a section can use the signals of those before it.
-_SECTIONS: dict[str, tuple[type[Entry], Callable[[Draft, Place, Any], None]]] = {
+SECTIONS: dict[str, tuple[type[Entry], Callable[[Draft, Place, Any], None]]] = {
     "source": (SourceEntry, add_source),
     "sensor": (SensorEntry, add_sensor),
     "airway": (AirwayEntry, add_airway),
@@ -68,7 +68,7 @@ def with_ledger(site: Site, ledger: Ledger | str) -> Site:
 def draft_site(path: Path) -> tuple[Document, Site]:
     """As much of the site as is right, and the document that lists what is not."""
     document = Document.read(path)
-    document.refuse_unknown_sections(["site", "broker", "uplink", *_SETTINGS, *_SECTIONS])
+    document.refuse_unknown_sections(["site", "broker", "uplink", *SETTINGS, *SECTIONS])
     site = _read_header(document)
     site.ledger = read_ledger(site.data_dir)
     _read_sections(document, Draft(site))
@@ -81,7 +81,7 @@ def _read_sections(document: Document, draft: Draft) -> None:
             place = Place(document, section, 0, f"[{section}]")
             if broker := place.parse(BrokerEntry, document.tables.get(section, {})):
                 add_broker(draft.site, place, broker)
-    for section, (entry_schema, add) in _SECTIONS.items():
+    for section, (entry_schema, add) in SECTIONS.items():
         for place, table in document.entries(section):
             mistakes = len(document.mistakes)
             if entry := place.parse(entry_schema, table):

@@ -15,7 +15,7 @@ import msgspec
 
 RESERVE = 1_000_000
 _FILE_BYTES = 128
-_MARKERS = Path("/dev/shm")
+MARKERS = Path("/dev/shm")
 
 
 class _Reservation(msgspec.Struct):
@@ -31,7 +31,7 @@ class Numbering:
         self._path = folder / "event-numbers.json"
         self._run = f"pitwatch-{os.urandom(8).hex()}"
         # Runs that could not save their reservation leave word of it here, until the next boot.
-        self._unsaved = _MARKERS / f"pitwatch-{zlib.crc32(bytes(folder.resolve())):08x}.json"
+        self._unsaved = MARKERS / f"pitwatch-{zlib.crc32(bytes(folder.resolve())):08x}.json"
         old, unsaved = _read(self._path), _read(self._unsaved)
         # Starting at the clock keeps numbers new even if the whole folder has been replaced.
         beyond = max(wall, next_stored or 1, *(each.reserved for each in (old, unsaved) if each))
@@ -39,7 +39,7 @@ class Numbering:
         if old and next_stored and (old.run is None or _take_marker(old.run)) and not unsaved:
             self.next_seq = max(old.next_seq, next_stored)
         with suppress(OSError):
-            (_MARKERS / self._run).touch()
+            (MARKERS / self._run).touch()
         self._reserved = 0
         try:
             self.reserve(self.next_seq)
@@ -94,7 +94,7 @@ def _read(path: Path) -> _Reservation | None:
 
 def _take_marker(run: str) -> bool:
     try:
-        (_MARKERS / Path(run).name).unlink()
+        (MARKERS / Path(run).name).unlink()
     except OSError:
         return False
     return True

@@ -58,7 +58,7 @@ class EmissionEntry(ModelledEntry):
     baseline: dict[str, Any] | None = Field(None, description="an [emission.baseline] table")
 
 
-class _BaselineEntry(Entry):
+class BaselineEntry(Entry):
     output_t_day: Positive
     gas_content_m3_t: Positive
     residual_m3_t: Positive
@@ -71,7 +71,7 @@ class _BaselineEntry(Entry):
     adjacent: list[Any] = Field([], description="a list of the seams above and below")
 
 
-class _SeamEntry(Entry):
+class SeamEntry(Entry):
     gas_content_m3_t: Positive
     residual_m3_t: Positive
     thickness_m: Positive
@@ -170,10 +170,10 @@ def _add_baseline(
 
 def _read_baseline(place: Place, table: dict[str, Any]) -> dict[str, float]:
     place = place.within("baseline", "baseline")
-    if not (entry := place.parse(_BaselineEntry, table)):
+    if not (entry := place.parse(BaselineEntry, table)):
         return {}
-    seams = [seam for each in entry.adjacent if (seam := place.parse(_SeamEntry, each))]
-    every_seam: list[_BaselineEntry | _SeamEntry] = [entry, *seams]
+    seams = [seam for each in entry.adjacent if (seam := place.parse(SeamEntry, each))]
+    every_seam: list[BaselineEntry | SeamEntry] = [entry, *seams]
     if any(each.residual_m3_t >= each.gas_content_m3_t for each in every_seam):
         place.wrong("residual_m3_t", "give less than the seam's gas content")
     if 2 * entry.drained_width_m >= entry.face_length_m:

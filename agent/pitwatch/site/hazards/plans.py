@@ -19,7 +19,7 @@ from pitwatch.site.schema import Id, LevelWord, Text
 from pitwatch.words import Words
 
 _CONDITIONS = 'a list such as [{ of = "graham", at_or_above = 0.4 }]'
-_NOT_IN_PLANS = ("level", "on_delay_s", "off_delay_s", "latch", "action", "action_zh")
+NOT_IN_PLANS = ("level", "on_delay_s", "off_delay_s", "latch", "action", "action_zh")
 
 
 class PlanEntry(Entry):
@@ -29,7 +29,7 @@ class PlanEntry(Entry):
     )
 
 
-class _StageEntry(Entry):
+class StageEntry(Entry):
     name: Text
     name_zh: Text = None
     level: LevelWord
@@ -81,7 +81,7 @@ def read_plan(
 
 
 def _read_stage(place: Place, table: object, units: Mapping[str, str]) -> Stage | None:
-    entry = place.parse(_StageEntry, table)
+    entry = place.parse(StageEntry, table)
     if entry is None or entry.name is None:
         return None
     if not entry.any and not entry.all:
@@ -108,7 +108,7 @@ def _read_condition(
     if of not in units:
         place.wrong("of", f'a station that follows it has no "{of}"; {suggest(of, units)}')
         return None
-    for key in _NOT_IN_PLANS:
+    for key in NOT_IN_PLANS:
         if keys.pop(key, None) is not None:
             place.wrong(key, "a condition does not take it; remove it")
     entry = place.parse(LimitEntry, {"level": "warning", **keys})
