@@ -30,6 +30,10 @@ source ./release
 [[ $(uname -m) == "$arch" ]] || fail "This installer is for $arch; use the one for $(uname -m)"
 python=$(command -v "${PYTHON:-python$python_version}") ||
     fail "This installer needs Python $python_version; install it, or name it in \$PYTHON"
+base=$("$python" -c 'import sys; print(sys.base_prefix)')
+if [[ -z $root && $base =~ ^/(root|home)/ ]]; then
+    fail "The services cannot see $base, which is in a home folder; name another Python in \$PYTHON"
+fi
 
 # Each release has its own folder, so a failed upgrade leaves the running one whole.
 home=$root/opt/pitwatch

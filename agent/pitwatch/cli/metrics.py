@@ -3,6 +3,7 @@
 import argparse
 import signal
 import threading
+import time
 from ipaddress import ip_address
 
 from prometheus_client import CollectorRegistry, generate_latest, start_http_server
@@ -13,6 +14,9 @@ from pitwatch.errors import UserError
 from pitwatch.metrics.collector import SiteCollector
 from pitwatch.mqtt.overview import Overview
 from pitwatch.mqtt.site_view import SILENT_AFTER_S, Presence
+
+_OTHER_SITES_S = 0.5
+"""Nothing marks the last retained message, and other sites' may follow this one's."""
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -32,6 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
             lambda: all(view.presence is not Presence.WAITING for view in overview.sites()),
             2 * SILENT_AFTER_S,
         )
+        if arguments.all:
+            time.sleep(_OTHER_SITES_S)
         if problem := overview.broker_problem:
             warn(f"{site.path}: {problem.in_language(site.language)}")
         registry = CollectorRegistry()

@@ -4,6 +4,7 @@ import re
 from importlib.metadata import version
 from typing import Literal, NamedTuple
 
+from pitwatch.delivery.orders import ORDER_TOPIC, PARTS_TOPIC
 from pitwatch.mqtt.topics import Topics
 from pitwatch.schemas.messages import PAYLOADS, Schema, payload_schema
 
@@ -23,6 +24,12 @@ CHANNELS = {
     "commands": Channel(
         _TOPICS.commands, "receive", "command", "Operators' commands. An event answers each."
     ),
+    "modelOrders": Channel(
+        _TOPICS.models + ORDER_TOPIC, "receive", "order", "A change of models. An event answers it."
+    ),
+    "modelParts": Channel(
+        _TOPICS.models + PARTS_TOPIC + "{order}/{part}", "receive", "part", "A packed bundle."
+    ),
     "events": Channel(_TOPICS.events, "send", "event", "Every event, in order."),
     "alarms": Channel(
         _TOPICS.alarms + "{alarm}", "send", "event", "An alarm's latest event.", retain=True
@@ -37,11 +44,14 @@ _PARAMETERS = {
     "sensor": "A sensor's id or tag.",
     "alarm": "An alarm's id, such as T1.high.",
     "signal": "A signal's id.",
+    "order": "The id of the order that came before it.",
+    "part": "Its number, from 0.",
 }
 
 
 def asyncapi_document() -> Schema:
-    messages, schemas = {}, {}
+    messages: Schema = {"part": {"name": "part", "contentType": "application/octet-stream"}}
+    schemas: Schema = {}
     for name in PAYLOADS:
         schema, definitions = payload_schema(name, "#/components/schemas")
         messages[name] = {"name": name, "payload": schema}

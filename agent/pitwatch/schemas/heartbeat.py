@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from pitwatch.engine.accuracy import Figures
+
 Count = Annotated[int, Meta(ge=0)]
 Problem = Annotated[str | None, Meta(description="What is wrong, or null.")]
 
@@ -58,6 +60,12 @@ class WatchdogHealth(Struct):
     timeout_s: Annotated[float | None, Meta(description="Null if nothing restarts a hung agent.")]
 
 
+class DeliveryHealth(Struct):
+    trusted_keys: Count
+    serial: Annotated[Count, Meta(description="A model order must bear a higher one.")]
+    refused: Count
+
+
 class SourceHealth(Struct):
     messages: Count
     sensors_heard: Count
@@ -95,6 +103,8 @@ class Heartbeat(Struct):
     history: HistoryHealth
     reports: ReportsHealth
     watchdog: WatchdogHealth
+    delivery: DeliveryHealth | None = None
+    accuracy: dict[str, Figures] = field(default_factory=dict)
     sources: dict[str, SourceHealth] = field(default_factory=dict)
     never_heard: Count = 0
     never_heard_examples: list[str] = []

@@ -6,11 +6,12 @@ import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
 from pitwatch.alarms.events import Event
+from pitwatch.delivery.orders import ModelOrder
 from pitwatch.engine.commands import LONGEST_LIFE_MS, Command
 from pitwatch.inputs.native import MAX_READINGS
 from pitwatch.inputs.readings import EARLIEST_TS, LATEST_TS
 from pitwatch.schemas.heartbeat import Heartbeat, Offline
-from pitwatch.service.signals import _SignalValue
+from pitwatch.service.signals import SignalValue
 from pitwatch.site.description import Basis, Level
 
 Schema = dict[str, Any]
@@ -26,13 +27,17 @@ class Reading(msgspec.Struct):
     history: Annotated[bool, Meta(description="Store it, and change no alarm.")] = False
 
 
-class SignalValue(_SignalValue):
-    """A derived value, estimate or forecast. It is null when it cannot be computed."""
+class SignedOrder(msgspec.Struct):
+    """An order to change a site's models, with an Ed25519 signature of its bytes."""
+
+    order: ModelOrder
+    signature: bytes
 
 
 PAYLOADS: dict[str, list[Any]] = {
     "reading": [Reading, Annotated[list[Reading], Meta(max_length=MAX_READINGS)], float],
     "command": [Command],
+    "order": [SignedOrder],
     "event": [Event],
     "signal": [SignalValue],
     "status": [Heartbeat, Offline],
@@ -61,7 +66,10 @@ _NOTES: dict[str, dict[str, Schema]] = {
             f"{LONGEST_LIFE_MS // 60_000} minutes ahead."
         },
     },
-    "SignalValue": {"value": {"type": ["number", "null"]}},
+    "ModelOrder": {"id": {"pattern": "^[0-9a-f]{16}$"}},  # JSON Schema has no \A or \Z
+    "SignalValue": {
+        "value": {"type": ["number", "null"], "description": "Null if it cannot be computed."}
+    },
 }
 
 
