@@ -13,14 +13,18 @@ import shutil
 import statistics
 import sys
 import tempfile
+import threading
 import time
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 from itertools import count, cycle, islice
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import numpy as np
-import psutil
 from playwright.sync_api import sync_playwright
+from websockets.sync.client import connect
 
 from edgebench.processes import free_port, mosquitto, spawn
 from edgebench.wire import Connection, encode_publish
@@ -48,6 +52,16 @@ DRAWN = {
     "face": ".legend .swatch",
     "models": ".calculator",
     "gateways": "tbody tr",
+}
+# Each page's requests, and the seconds between them.
+POLLS = {
+    "alarms": [("sparklines?of=" + ",".join(f"s{number:04}" for number in range(16)), 4)],
+    "history": [("events", 2)],
+    "trends": [("latest", 2), *((f"trend?of=s000{n}&span=3600000", 1.8) for n in range(3))],
+    "goaf": [("goaf", 1)],
+    "face": [("faces", 1.5), ("heat-map?of=face&span=86400000", 30)],
+    "models": [("models", 2)],
+    "gateways": [],
 }
 TICKS_A_SECOND = 200
 FLAGS = ["--disable-gpu", "--disable-background-networking", "--disable-component-update"]
@@ -143,6 +157,45 @@ def time_pages(browser, url, port):
     page.context.close()
 
 
+@contextmanager
+def pages_in_browser(browser, url):
+    pages = [open_page(browser, url, name) for name in islice(cycle(DRAWN), 10)]
+    yield
+    assert all(page.locator("#loud").inner_text() == "" for page in pages)
+    for page in pages:
+        page.context.close()
+
+
+@contextmanager
+def pages_elsewhere(_, url):
+    """What ten pages ask of the gateway, without the drawing that their own machines would do."""
+    done = threading.Event()
+
+    def listen():
+        with connect(f"ws{url[4:]}api/live", origin=url[:-1], max_size=None, proxy=None) as live:
+            while not done.is_set():
+                live.recv()
+
+    def ask(path, every_s):
+        while not done.is_set():
+            with closing(HTTPConnection(urlsplit(url).netloc)) as link:
+                link.request("GET", f"/api/{path}")
+                response = link.getresponse()
+                assert response.status == 200 and response.read()
+            done.wait(every_s)
+
+    polls = [poll for name in islice(cycle(POLLS), 10) for poll in POLLS[name]]
+    with ThreadPoolExecutor(10 + len(polls)) as pool:
+        jobs = [pool.submit(listen) for _ in range(10)] + [pool.submit(ask, *p) for p in polls]
+        time.sleep(1)
+        try:
+            yield
+        finally:
+            done.set()
+    for job in jobs:
+        job.result()
+
+
 def time_agent(browser, folder, latencies, arguments):
     def measure():
         start = time.monotonic()
@@ -152,31 +205,28 @@ def time_agent(browser, folder, latencies, arguments):
             found.append(latencies.get())
         return [1000 * latency for at, latency in found if start <= at <= end]
 
-    alone, watched = [], []
+    arms = {"no console": [], "ten pages elsewhere": [], "ten pages drawn here": []}
     for _ in range(arguments.rounds):
-        alone += measure()
+        arms["no console"] += measure()
         with console(folder) as (child, url):
-            pages = [open_page(browser, url, name) for name in islice(cycle(DRAWN), 10)]
-            for process in psutil.Process().children(recursive=True):
-                if "chrom" in process.name():
-                    process.nice(19)  # at a mine the browsers are on other machines
-            cpu = child.cpu_seconds()
-            watched += measure()
-            share = (child.cpu_seconds() - cpu) / arguments.seconds
-            print(f"console: {share:.0%} of a core, {child.peak_rss_mib():.0f} MiB")
-            assert all(page.locator("#loud").inner_text() == "" for page in pages)
-            for page in pages:
-                page.context.close()
+            for name, pages in zip(
+                list(arms)[1:], (pages_elsewhere, pages_in_browser), strict=True
+            ):
+                with pages(browser, url):
+                    cpu = child.cpu_seconds()
+                    arms[name] += measure()
+                    share = (child.cpu_seconds() - cpu) / arguments.seconds
+                print(f"console, {name}: {share:.0%} of a core, {child.peak_rss_mib():.0f} MiB")
         time.sleep(1)
-    for name, found in (("no console", alone), ("ten pages", watched)):
+    for name, found in arms.items():
         p50, p99 = np.percentile(found, [50, 99])
-        print(f"agent, {name:10}: p50 {p50:.2f} ms, p99 {p99:.2f} ms, of {len(found)} events")
+        print(f"agent, {name:20}: p50 {p50:.2f} ms, p99 {p99:.2f} ms, of {len(found)} events")
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("what", choices=("pages", "agent"))
+    add("--skip-pages", action="store_true", help="time only the agent")
     add("--sensors", type=int, default=2000)
     add("--alarms", type=int, default=500)
     add("--events", type=int, default=40, help="further alarms raised or cleared each second")
@@ -200,11 +250,10 @@ def main():
                 program = os.environ.get("CHROMIUM") or shutil.which("chromium")
                 browser = playwright.chromium.launch(executable_path=program, args=FLAGS)
                 time.sleep(3)
-                if arguments.what == "agent":
-                    time_agent(browser, folder, latencies, arguments)
-                else:
+                if not arguments.skip_pages:
                     with console(folder) as (_, url):
                         time_pages(browser, url, port)
+                time_agent(browser, folder, latencies, arguments)
             load.kill()
 
 

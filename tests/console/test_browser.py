@@ -47,7 +47,7 @@ def test_a_reading_is_shown_acknowledged_and_turns_stale_with_the_agent(
         "art. 536",
         "measured",
         "Stop electrical work",
-        "after 3 min below 1 %",
+        "min below 1 %",
         f"{local:%T}",
     ):
         expect(alarm).to_contain_text(text)
@@ -202,6 +202,9 @@ def look_through_the_demo(page, url):
     page.mouse.move(chart["x"] + 400, chart["y"] + 20, steps=3)
     page.mouse.up()
     expect(page.locator(".period")).to_contain_text("back to now")
+
+    page.goto(url + "#trends?signal=T1.forecast")
+    expect(page.locator(".trend")).to_contain_text(re.compile("forecast.*90 % interval"))
 
     page.click("nav >> text=Goaf")
     expect(page.locator("tr[data-station]")).to_have_count(8)

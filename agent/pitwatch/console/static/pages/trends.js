@@ -60,9 +60,9 @@ export function trendsPage(page, query) {
     shown.forEach(({ id }, at) => refill(list.children[at].lastChild, reading(id, latest[id], { alarm: alarms.get(id) })));
   }
 
-  const pointRow = ({ id, name, quantity }) =>
+  const pointRow = ({ id, name, quantity, basis, simulated }) =>
     h("button.point", { onclick: () => toggle(id), "aria-pressed": String(chosen.includes(id)), "data-signal": id },
-      h("span", h("b", id), h("small", [name, say(quantity)].filter(Boolean).join(" · "))), h("span.now"));
+      h("span", h("b", id), h("small", [name, say(quantity), basis !== "measured" && basisWord(basis), simulated && simulatedModel()].filter(Boolean).join(" · "))), h("span.now"));
 
   showCharts();
   poll(list, () => get("latest"), (values) => { latest = values; showList(); }, live.signals.size > 1000 ? 2000 : 1000);
