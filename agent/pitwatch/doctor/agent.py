@@ -40,6 +40,9 @@ def examine_agent(site: Site, visits: dict[Broker, Visit]) -> Iterator[Finding]:
         if state != "running":
             remedy = "look at its inputs' sensors, and at its alarms in pitwatch status"
             yield Finding("warn", "models", f"{model}: {state}", remedy)
+    for model, figures in heartbeat.accuracy.items():
+        if figures.drifting:
+            yield Finding("warn", "models", f"{model} has drifted", "run pitwatch retrain")
 
 
 def _absence(site: Site, broker: Broker, visit: Visit, is_running: bool) -> Iterator[Finding]:

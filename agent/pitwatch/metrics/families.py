@@ -55,6 +55,12 @@ OF_HEARTBEAT: list[Family[Heartbeat]] = [
         "model",
     ),
     Family(
+        "model_drifting",
+        "1 if the model no longer fits the mine.",
+        lambda h: {model: figures.drifting for model, figures in h.accuracy.items()},
+        "model",
+    ),
+    Family(
         "source_messages_total",
         "Messages from a source.",
         lambda h: {name: source.messages for name, source in h.sources.items()},
