@@ -43,7 +43,14 @@ def test_the_demos_four_incidents_are_raised_within_two_minutes(tmp_path, seed):
     )
     raised = {event.alarm: event for event in player.play_all(steps) if event.type == "raised"}
     assert raised.keys() == {
-        *("T1.high", "G3.stage.high", "G3.temperature.high", "T0.fault", "face.weighting.high")
+        *(
+            "T1.high",
+            "T1.forecast.high",
+            "G3.stage.high",
+            "G3.temperature.high",
+            "T0.fault",
+            "face.weighting.high",
+        )
     }
     assert raised["G3.temperature.high"].basis == "estimated"
     assert "supports 4" in raised["face.weighting.high"].message

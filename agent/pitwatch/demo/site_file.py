@@ -24,13 +24,7 @@ points = ["T*", "*.co", "*.thermocouple", "return.*", "shaft.*", "district.emiss
 
 # A location brings the regulation's limits.
 {sensors}
-[[model]]
-id = "T1.forecast"
-name = "Face methane forecast"
-bundle = "shipped:methane-forecast"
-allow_simulated = true
-
-[[airway]]
+{forecast}[[airway]]
 id = "belt"
 name = "Belt road"
 co_sensors = ["belt1.co", "belt2.co"]
@@ -137,6 +131,14 @@ allow_simulated = true
 
 [face.model_inputs]
 {roof}"""
+_FORECAST = """\
+[[model]]
+id = "T1.forecast"
+name = "Face methane forecast"
+bundle = "shipped:methane-forecast"
+allow_simulated = true
+
+"""
 _MISSED_SAMPLES = 10
 _TREND_SAMPLES = 36
 
@@ -160,6 +162,7 @@ def site_text(mine: Longwall, port: int) -> str:
         interval_m=interval_m,
         time_scale=f"time_scale = {scale:g}  # the simulated supports run fast\n" * (scale != 1),
         roof=_keys(roof),
+        forecast=_FORECAST if mine.pace.sample_s <= 1 else "",  # it needs a reading every second
     )
 
 
