@@ -160,7 +160,7 @@ def _add_one(
     offered = {gas: given.signal for gas, given in gases.items()}
     if distance is not None:
         offered["distance"] = f"{station_id}.distance"
-    label = thermocouple and Label(thermocouple.signal, lag_s=entry.tube_lag_s)
+    label = Label(thermocouple.signal, lag_s=entry.tube_lag_s) if thermocouple else None
     part.model("temperature", "°C", entry, "goaf-temperature", label, offered)
     stage = part.signal("stage", "", Words("stage", "预警阶段"))
     if stage.limits:
