@@ -29,7 +29,7 @@ export function sparkline(id, limit) {
   const y = (value) => (HEIGHT - 3 - ((HEIGHT - 6) * (value - least)) / (most - least || 1)).toFixed(1);
   const stroke = (high, index) => {
     const x = ((WIDTH * (index + 0.5)) / highs.length).toFixed(1);
-    const isFalling = high < highs[index - 1];
+    const isFalling = (highs[index + 1] ?? high) < (highs[index - 1] ?? high);
     const [first, last] = isFalling ? [high, lows[index]] : [lows[index], high];
     return high == null ? "" : `${highs[index - 1] == null ? "M" : "L"}${x} ${y(first)}V${y(last)}`;
   };
