@@ -121,5 +121,6 @@ def open_session(model: bytes) -> onnxruntime.InferenceSession:
     options.inter_op_num_threads = 1
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     options.add_session_config_entry("session.inter_op.allow_spinning", "0")
+    options.enable_cpu_mem_arena = False  # batches are small, and an arena never shrinks
     options.log_severity_level = 4  # failures reach the caller as exceptions
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])

@@ -113,6 +113,7 @@ class Database:
             if not read_only:
                 self._sql.execute("PRAGMA journal_mode = WAL")
                 self._sql.execute("PRAGMA synchronous = FULL")
+                self._sql.execute("PRAGMA cache_size = -512")  # KiB; it writes, and seldom reads
                 self._sql.execute(f"PRAGMA journal_size_limit = {_WAL_LIMIT_BYTES}")
                 if self.is_new:
                     self._sql.executescript(_LAYOUT)
@@ -169,11 +170,7 @@ class Database:
 
     def recall(self) -> Memory:
         """Its cost does not grow with the length of the journal."""
-        memory = Memory(next_seq=self.head[0] + 1)
-        decode_alarm = msgspec.json.Decoder(Alarm).decode
-        memory.alarms = [
-            decode_alarm(row[0]) for row in self._sql.execute("SELECT state FROM alarms")
-        ]
+        memory = Memory(next_seq=self.head[0] + 1, alarms=self.alarms())
         memory.facts = dict(
             self._sql.execute("SELECT name, value FROM facts WHERE typeof(value) = 'blob'")
         )
@@ -184,6 +181,10 @@ class Database:
             blocks = memory.blocks_after if block_id > block else memory.blocks_before
             blocks.append((catalogue, records))
         return memory
+
+    def alarms(self) -> list[Alarm]:
+        decode_alarm = msgspec.json.Decoder(Alarm).decode
+        return [decode_alarm(row[0]) for row in self._sql.execute("SELECT state FROM alarms")]
 
     def fact(self, name: str) -> int | str | bytes | None:
         row = self._sql.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
