@@ -4,6 +4,7 @@ A driver repeats: `advance` the time, hand over readings and commands, `settle`,
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -12,7 +13,7 @@ import msgspec
 from pitwatch.alarms.alarm import Alarm
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Event
-from pitwatch.engine import site_changes
+from pitwatch.engine import adoption, site_changes
 from pitwatch.engine.accuracy import Accuracy
 from pitwatch.engine.calibration import Calibrations
 from pitwatch.engine.commands import Commands
@@ -150,10 +151,14 @@ class Engine:
         if self.facts.get(name) != fact or name in self._new_facts:
             self._new_facts[name] = fact
 
-    def succeeded_by(self, site: Site, bundles: Bundles) -> "Engine":
-        """The engine of a reloaded site. All of this one's changes must have been collected."""
+    def succeeded_by(self, site: Site, bundles: Bundles, news: Collection[Event] = ()) -> "Engine":
+        """The engine of a reloaded site. All of this one's changes must have been collected.
+
+        `news` are alarm states from an earlier run, which the store had lost.
+        """
         saved = self.collect(everything=True)
-        memory = Memory(self.board.next_seq, saved.alarms, saved.facts, saved.checkpoint)
+        alarms = adoption.merged(saved.alarms, news, site)
+        memory = Memory(self.board.next_seq, alarms, saved.facts, saved.checkpoint)
         heir = Engine(site, self.timeline.now, bundles, memory, self.timeline.skew)
         heir.readings = heir._checkpoint_at = self.readings
         heir.estimates.made = self.estimates.made
@@ -162,6 +167,7 @@ class Engine:
         for id_, point in heir.sensors.items():
             if (old := self.sensors.get(id_)) and old.signal.unit == point.signal.unit:
                 heir._sources[point].inherit(point, old)
+        adoption.announce(news, heir.board, heir.sensors, heir.timeline.wall)
         return heir
 
     def blind_sensors(self) -> int:

@@ -19,6 +19,7 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 
 from pitwatch.mqtt.backlog import PING, PING_ANSWER, Backlog
 from pitwatch.mqtt.credentials import apply_credentials
+from pitwatch.mqtt.inquiry import Inquiry
 from pitwatch.mqtt.wire import Framer, Message, ProtocolError, encode_pubacks, encode_publish
 from pitwatch.site.description import Broker
 
@@ -55,6 +56,9 @@ class Connection:
         self.is_accepted = self.is_subscribed = self.has_more = False
         self.is_live = False
         """What arrives from now on has not been waiting at the broker."""
+        self.inquiry: Inquiry | None = None
+        """Set before anything is received. Until `end_inquiry`, no message is delivered."""
+        self._inquiry_end: int | None = None
         self._backlog: Backlog | None = None
         self._taken = self._acknowledged = 0
         self.refused_filters: list[str] = []
@@ -74,7 +78,7 @@ class Connection:
             reconnect_on_failure=False,
         )
         paho.on_connect, paho.on_subscribe = self._on_connack, self._on_suback
-        paho.on_disconnect = self._on_disconnect
+        paho.on_unsubscribe, paho.on_disconnect = self._on_unsuback, self._on_disconnect
         paho.connect_timeout = _CONNECT_TIMEOUT_S
         apply_credentials(paho, broker)
         paho.will_set(*will, qos=1, retain=True)
@@ -109,7 +113,10 @@ class Connection:
         try:
             while True:
                 messages, other = self.framer.feed(data)
-                if messages:
+                if self.inquiry:
+                    self.inquiry.take(messages, not self.is_live)
+                    self.inquiry.packet_ids += self.take_packet_ids()
+                elif messages:
                     deliver(messages, not self.is_live)
                 if not other:
                     return
@@ -119,6 +126,14 @@ class Connection:
                 self._paho.loop_read()
         except ProtocolError as error:
             self._problem = f"the broker does not speak MQTT properly: {error}"
+
+    def end_inquiry(self, deliver: Callable[[list[Message], bool], None]) -> None:
+        if inquiry := self.inquiry:
+            self.inquiry = None
+            for messages, were_queued in inquiry.waiting:
+                deliver(messages, were_queued)
+            self.framer.packet_ids = inquiry.packet_ids
+            self._taken -= len(inquiry.packet_ids)
 
     def subscribe_to(self, filters: Mapping[str, bool]) -> None:
         if self.is_accepted:
@@ -226,8 +241,17 @@ class Connection:
             if self._received:
                 self._backlog = Backlog(max(1, self._received - self._acknowledged))
                 self._watch_backlog(is_over=False)
+            if self.inquiry:
+                # Only now, when no backlog is in the way. At QoS 0 no window holds the answers up,
+                # so they all come before the reply to the second request.
+                paho.subscribe(self.inquiry.filter, qos=0)
+                _, self._inquiry_end = paho.unsubscribe(self.inquiry.filter)
         answers = zip(self._asked.pop(mid, []), reasons, strict=False)
         self.refused_filters += [topic for topic, reason in answers if reason.is_failure]
+
+    def _on_unsuback(self, paho: Client, _: Any, mid: int, *__: Any) -> None:
+        if self.inquiry and mid == self._inquiry_end:
+            self.inquiry.is_answered = True
 
     def _on_disconnect(self, paho: Client, _: Any, flags: Any, reason: ReasonCode, __: Any) -> None:
         if reason.is_failure and str(reason) != "Unspecified error":

@@ -6,12 +6,14 @@ from collections import deque
 from collections.abc import Callable, Mapping
 
 from pitwatch.mqtt.connection import Connection
+from pitwatch.mqtt.inquiry import Inquiry
 from pitwatch.mqtt.outbox import Outbox
 from pitwatch.site.description import Broker
 
 log = logging.getLogger(__name__)
 _FIRST_RETRY_MS, _LONGEST_RETRY_MS = 200, 2_000
 _FLAPS, _FLAP_WINDOW_MS = 4, 30_000
+_INQUIRIES = 3  # some brokers hang up on a subscription that they do not allow
 
 
 class Link:
@@ -22,7 +24,10 @@ class Link:
         will: tuple[str, bytes],
         outbox: Outbox,
         wake: Callable[[], None],
+        inquire_under: str,
     ) -> None:
+        """The first connection begins by asking what is retained under `inquire_under`."""
+        self._inquire_under, self._inquiries_left = inquire_under, _INQUIRIES
         self.broker, self.outbox = broker, outbox
         self.connection: Connection | None = None
         self.is_up = False
@@ -44,6 +49,10 @@ class Link:
             return False  # its small window must be kept open
         return self.is_up and not self.outbox.has_unsent and not connection.is_congested
 
+    @property
+    def is_inquiring(self) -> bool:
+        return bool(self.connection and self.connection.inquiry)
+
     def problem(self, now: int) -> str | None:
         if len(self._lost_at) == _FLAPS and now - self._lost_at[0] < _FLAP_WINDOW_MS:
             return (
@@ -64,11 +73,14 @@ class Link:
             self.connection.subscribe_to(filters)
 
     def has_just_connected(self) -> bool:
-        return not self.is_up and self.connection is not None and self.connection.is_accepted
+        connection = self.connection
+        return bool(
+            not self.is_up and connection and connection.is_accepted and not connection.inquiry
+        )
 
     def come_up(self, last_seq: int) -> None:
         log.info("Connected to %s", self.broker.address)
-        self.is_up, self._retry_ms = True, _FIRST_RETRY_MS
+        self.is_up, self._retry_ms, self._inquiries_left = True, _FIRST_RETRY_MS, 0
         self.outbox.connected(last_seq)
 
     def attend(self, now: int) -> None:
@@ -90,6 +102,8 @@ class Link:
             self._dialled, self._dialling = None, False
             if isinstance(dialled, Connection):
                 self.connection = dialled
+                if self._inquiries_left > 0:
+                    dialled.inquiry = Inquiry(self._inquire_under)
                 dialled.subscribe_to(self._filters)
             else:
                 self._fail(str(dialled) or type(dialled).__name__, now)
@@ -108,6 +122,7 @@ class Link:
     def _lose(self, connection: Connection, problem: str, now: int) -> None:
         connection.close()
         self.outbox.disconnected()
+        self._inquiries_left -= connection.is_accepted
         if self.is_up:
             self.disconnects += 1
             self._lost_at.append(now)

@@ -80,6 +80,9 @@ class Committer:
     def is_writing(self) -> bool:
         return self._job is not None
 
+    def save_everything(self) -> None:
+        self._save_everything = True
+
     def plan_commit(self, now: int) -> int:
         self._since, self.due_at = now, now + GATHER_MS
         return self.due_at
@@ -124,7 +127,7 @@ class Committer:
     def _is_due(self, now: int) -> bool:
         engine = self.engine
         is_urgent = bool(engine.board.events) or len(engine.journal) >= _LARGEST_BLOCK_BYTES
-        has_work = engine.has_changes
+        has_work = engine.has_changes or self._save_everything
         for link in self._links:
             if link.connection and (packet_ids := link.connection.framer.packet_ids):
                 has_work = True

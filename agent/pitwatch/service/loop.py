@@ -18,6 +18,7 @@ from pitwatch.service.duties import Duty
 from pitwatch.service.health import HEARTBEAT_MS, Health, offline_status
 from pitwatch.service.housekeeping import Housekeeping
 from pitwatch.service.receiver import Receiver
+from pitwatch.service.recollection import Recollection
 from pitwatch.service.reloading import Reloaded, Reloader
 from pitwatch.service.report_schedule import ReportSchedule
 from pitwatch.service.signals import publish_signals
@@ -52,6 +53,8 @@ class Agent:
             },
         }
         self._engine = engine = Engine(site, self._now(), bundles, store.memory)
+        self._store, self._recollection = store, Recollection(engine.board)
+        self._recollected_to = 0
         self._announce_start(store)
         self._wake_up, self._bell = socket.socketpair()
         self._bell.setblocking(False)
@@ -64,6 +67,7 @@ class Agent:
                 will,
                 Outbox(topics, store.backlogs[broker.section], self._retained),
                 self._wake,
+                topics.alarms,
             )
             for broker in site.brokers
         ]
@@ -95,8 +99,14 @@ class Agent:
         self._say_farewell()
 
     def _turn(self) -> None:
-        engine, committer = self._engine, self._committer
         now = self._listen()
+        if (
+            self._store.found
+            or self._recollection.news
+            or any(link.is_inquiring for link in self._links)
+        ):
+            self._recollect(now)
+        engine, committer = self._engine, self._committer
         engine.clock.observe(_wall_ms() - self._now())
         if now >= self._chores_at:
             self._do_chores(now)
@@ -190,15 +200,44 @@ class Agent:
         if self._engine.has_changes:
             return  # a commit is still under way
         if isinstance(new := self._reloader.result, Reloaded):
-            engine = self._engine.succeeded_by(new.site, new.bundles)
-            engine.commands.reloads = self._engine.commands.reloads
-            self._engine = self._committer.engine = engine
-            self._receiver = Receiver(engine, self._topics, self._receiver)
+            self._hand_over(self._engine.succeeded_by(new.site, new.bundles))
             for link in self._links:
                 link.subscribe_to(self._filters(link.broker))
-            gc.unfreeze()  # or the old engine would never be freed
         self._reloader.answer(self._engine.board)
         self._committer.turn(now)
+
+    def _recollect(self, now: int) -> None:
+        """A broker's readings wait, and so does all that it is owed, until its states are in."""
+        engine, committer, recollection = self._engine, self._committer, self._recollection
+        answered = []
+        for link in self._links:
+            connection = link.connection
+            if connection and (inquiry := connection.inquiry) and inquiry.is_over:
+                recollection.hear_broker(inquiry.answers, engine.board)
+                inquiry.answers.clear()
+                answered.append(connection)
+        if found := self._store.found:
+            self._store.found = None
+            recollection.hear(*found, engine.board)
+            committer.save_everything()
+        if news := recollection.news:
+            committer.flush(now)
+            if engine.has_changes:
+                return  # a commit is still under way
+            self._hand_over(engine.succeeded_by(engine.site, engine.bundles, news.values()))
+            self._recollected_to = self._engine.board.next_seq - 1
+            news.clear()
+        if committer.last_seq < self._recollected_to:
+            committer.turn(now)
+        if committer.last_seq >= self._recollected_to:
+            for connection in answered:
+                connection.end_inquiry(self._receiver.deliver)
+
+    def _hand_over(self, heir: Engine) -> None:
+        heir.commands.reloads = self._engine.commands.reloads
+        self._engine = self._committer.engine = heir
+        self._receiver = Receiver(heir, self._topics, self._receiver)
+        gc.unfreeze()  # or the old engine would never be freed
 
     def _filters(self, broker: Broker) -> dict[str, bool]:
         readings = self._receiver.filters if broker.section == "broker" else []
@@ -215,7 +254,7 @@ class Agent:
 
     def _announce_start(self, store: Store) -> None:
         board = self._engine.board
-        if store.numbering.has_skipped:
+        if store.numbering.has_skipped or store.unreadable:
             board.announce(
                 "seq_skipped",
                 Words(
@@ -226,8 +265,9 @@ class Agent:
             )
         if store.unreadable:
             message = Words(
-                f"The store cannot be read ({store.unreadable}), so alarms start afresh",
-                f"存储无法读取（{store.unreadable}），报警状态从头开始",
+                f"The store cannot be read ({store.unreadable}), so alarms are taken up from "
+                "the broker, as far as it holds them",
+                f"存储无法读取（{store.unreadable}），报警状态以消息代理保留的为准",
             )
             board.notice("store.unreadable", Level.ALARM, message)
         self._engine.clock.check_at_start()

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from pitwatch.alarms.events import Event
 from pitwatch.engine.memory import Memory
 from pitwatch.errors import UserError
 from pitwatch.store.database import (
@@ -46,6 +47,9 @@ class Store:
         self.set_aside: Path | None = None
         """Where a corrupt database was moved to, until the operator has been told."""
         self.unreadable: str | None = None
+        self.found: tuple[list[Event], int] | None = None
+        """An unreadable store's alarm states and last seq, from its opening until their use."""
+        self._has_been_read = False
         self.memory = Memory()
         self.backlogs: dict[str, Backlog] = {}
         next_stored = None
@@ -68,8 +72,12 @@ class Store:
 
     def write(self, batch: Batch) -> None:
         try:
-            self._opened().write(batch)
-        except sqlite3.Error as error:
+            database = self._opened()
+            if self.unreadable and not self._has_been_read:
+                states = [alarm.last for alarm in database.alarms() if alarm.last]
+                self._has_been_read, self.found = True, (states, database.head[0])
+            database.write(batch)
+        except (sqlite3.Error, msgspec.DecodeError) as error:
             self._drop(error)
             raise
 
