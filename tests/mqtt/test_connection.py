@@ -1,0 +1,49 @@
+import select
+
+from helpers.live import ROOT, until
+from helpers.sites import make_site
+from pitwatch.mqtt.connection import Connection
+
+
+def hear(connection, enough):
+    heard = []
+
+    def has_enough():
+        connection.resume_writing()
+        if select.select([connection.socket], [], [], 0)[0]:
+            connection.receive(lambda messages, _: heard.extend(body for _, body, _ in messages))
+        return enough(heard)
+
+    until(has_enough)
+    return heard
+
+
+def connect(folder, broker):
+    (settings,) = make_site(folder, url=broker.url).brokers
+    return Connection(settings, {f"{ROOT}/sensors/+": False}, ("gone", b""))
+
+
+def test_an_old_connections_acknowledgement_cannot_settle_a_new_message(
+    tmp_path, broker, control_room
+):
+    connections = []
+    for body in (b"1", b"2"):
+        broker.kill()
+        broker.start()
+        connections.append(connection := connect(tmp_path, broker))
+        hear(connection, lambda _, connection=connection: connection.is_subscribed)
+        control_room(broker).publish("sensors/T1", body)
+        assert hear(connection, len) == [body]
+    old, new = connections
+    assert old.framer.packet_ids == new.framer.packet_ids
+    old.acknowledge(old.take_packet_ids())
+    old.flush()
+    new.close()
+    assert hear(connect(tmp_path, broker), len) == [b"2"]
+
+
+def test_packet_ids_wrap_without_zero_or_a_clash_within_the_window(tmp_path, broker):
+    connection = connect(tmp_path, broker)
+    ids = [connection.publish(b"t", b"") for _ in range(70_000)]
+    assert 0 < min(ids) <= max(ids) <= 65535
+    assert ids.index(ids[0], 1) > connection.window
