@@ -106,7 +106,7 @@ def live(arguments, scratch):
         print(f"{label}: {1e6 * each:.0f} µs a forecast; 100 a second take {1e4 * each:.2f} %")
 
 
-def _play(scratch, sections, values, spec, apart_ms, seconds=60):
+def _play(scratch, sections, values, spec, apart_ms, seconds=20):
     path = scratch / "site.toml"
     path.write_text(
         '[site]\nid = "bench"\ntimezone = "UTC"\nregulation = "none"\n'

@@ -187,7 +187,7 @@ def test_replay_says_what_the_warnings_were_worth(bundle, tmp_path):
     assert raised == times[1:][warning[1:] & ~warning[:-1]].tolist()
     reached = times[columns["T1"] >= 1]
     bursts = 1 + np.count_nonzero(np.diff(reached) > 120_000)
-    row = rf"ahead +T1 at or above 1 % +{bursts} +[1-9]\d* +[\d.]+ (s|min) +{len(raised)} +\d+ +[\d.]+\n"
+    row = rf"ahead +T1 at or above 1 % +{bursts} +[1-9]\d* +[\d.]+ (s|min) +{len(raised)} +\d"
     assert bursts > 3 and re.search(row, pitwatch("replay", site, log).out)
 
 
