@@ -8,6 +8,7 @@ from contextlib import suppress
 class Proxy:
     def __init__(self, port):
         self.is_dropping = False
+        self.swallowed_packet = None
         self._target = ("127.0.0.1", port)
         self._server = socket.create_server(("127.0.0.1", 0))
         self.url = f"mqtt://127.0.0.1:{self._server.getsockname()[1]}"
@@ -33,6 +34,6 @@ class Proxy:
         with source, suppress(OSError):
             while data := source.recv(65536):
                 has_dropped = has_dropped or self.is_dropping
-                if not has_dropped:
+                if not has_dropped and data != self.swallowed_packet:
                     sink.sendall(data)
             sink.shutdown(socket.SHUT_RDWR)

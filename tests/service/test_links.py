@@ -167,3 +167,12 @@ def test_an_event_too_large_for_the_broker_is_cut_and_blocks_nothing(
     room.send(1.1)
     assert room.await_event("raised")["action"] == "撤" * 40 + "…"
     assert room.status["links"]["broker"]["disconnects"] == 0
+
+
+def test_a_link_that_brings_readings_is_not_dropped_for_a_late_ping(broker, gateway, control_room):
+    with Proxy(broker.port) as proxy:
+        gateway(broker, url=proxy.url, settings="keepalive_s = 2")
+        room = control_room(broker).await_agent()
+        proxy.swallowed_packet = b"\xd0\x00"
+        until(lambda: room.send(0.1) and room.status.get("uptime_s", 0) >= 6)
+        assert room.status["links"]["broker"]["disconnects"] == 0

@@ -80,7 +80,7 @@ def _health(status: dict[str, Any]) -> Iterator[Words]:
     if models := status["models"]:
         unwell = {id_: state for id_, state in models.items() if state != "running"}
         well, total = len(models) - len(unwell), len(models)
-        yield Words(f"Models: {well} of {total} running", f"模型 {total} 个，{well} 个运行中")
+        yield Words(f"Models: {well} of {total} sound", f"模型 {total} 个，{well} 个正常")
         yield from (Words.verbatim(f"  {id_}: {state}") for id_, state in unwell.items())
     yield _store(status["store"])
     for name, link in status["links"].items():

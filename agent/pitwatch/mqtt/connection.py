@@ -54,6 +54,7 @@ class Connection:
         `filters` says, for each, whether a live message must show that its sender retained it.
         """
         self.is_accepted = self.is_subscribed = self.has_more = False
+        self._received_at_last_look = 0
         self.is_live = False
         """What arrives from now on has not been waiting at the broker."""
         self.inquiry: Inquiry | None = None
@@ -173,6 +174,11 @@ class Connection:
         self._paho.loop_write()
 
     def keep_alive(self) -> None:
+        if self._received != self._received_at_last_look:
+            # Messages prove the broker alive, and a ping's answer may be far behind them.
+            self._received_at_last_look = self._received
+            self._paho.inbox = PING_ANSWER
+            self._paho.loop_read()
         self._paho.loop_misc()
         if self._backlog:
             self._watch_backlog(self._backlog.is_overdue)
