@@ -1,12 +1,12 @@
 """Check one table of a TOML file against its schema, and collect mistakes instead of stopping."""
 
 import re
-import tomllib
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
+import tomli
 from pydantic import BaseModel, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails
 
@@ -38,10 +38,10 @@ class Document:
             raise UserError(f"{path}: it is over {MAX_FILE_BYTES >> 20} MiB; is it the right file?")
         try:
             text = path.read_text(encoding="utf-8-sig")
-            return cls(path, text, tomllib.loads(text))
+            return cls(path, text, tomli.loads(text))
         except UnicodeDecodeError:
             raise UserError(f"{path}: a TOML file must be UTF-8; save it again as UTF-8") from None
-        except tomllib.TOMLDecodeError as error:
+        except tomli.TOMLDecodeError as error:
             raise UserError(
                 f"{path}: this is not valid TOML: {error}. Text goes in straight quotes, "
                 "numbers take a decimal point, and a key appears once in its table"
@@ -77,7 +77,7 @@ class Document:
         raise UserError("\n".join(lines))
 
     def line_of(self, section: str, index: int, key: str) -> int:
-        """tomllib keeps no positions, so look for the key's line under the section's header."""
+        """tomli keeps no positions, so look for the key's line under the section's header."""
         starts = self._section_starts.get(section, [])
         if index >= len(starts):
             return 1

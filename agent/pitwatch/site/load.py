@@ -1,10 +1,11 @@
 """Read a site file, reporting every mistake in it at once."""
 
-import tomllib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
+
+import tomli
 
 from pitwatch.errors import suggest
 from pitwatch.site import schema
@@ -57,7 +58,7 @@ def load_site(path: Path) -> Site:
 
 def with_ledger(site: Site, ledger: Ledger | str) -> Site:
     """The same site, whatever its file says by now, with these bundles installed."""
-    document = Document(site.path, site.text, tomllib.loads(site.text))
+    document = Document(site.path, site.text, tomli.loads(site.text))
     header = _read_header(document)
     header.data_dir, header.ledger = site.data_dir, ledger
     _read_sections(document, Draft(header))
@@ -101,7 +102,7 @@ def _read_header(document: Document) -> Site:
     table = document.tables.get("site", {})
     entry = place.parse(schema.SiteEntry, table)
     if entry is None:
-        entry = schema.SiteEntry(id="unnamed", timezone="UTC", regulation="none")
+        entry = schema.SiteEntry.model_construct(id="unnamed", timezone="UTC", regulation="none")
     zone = ZoneInfo("UTC")
     try:
         zone = ZoneInfo(entry.timezone)

@@ -1,10 +1,11 @@
 """Statutory limits by location, from the data files in presets/. A site may only tighten them."""
 
-import tomllib
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+import tomli
 
 from pitwatch.errors import suggest
 from pitwatch.site.description import Limit, Sensor
@@ -19,7 +20,7 @@ REGULATIONS = ("cn-2025", "us-msha", "au-qld", "none")
 @cache
 def rules_of(regulation: str) -> list[dict[str, Any]]:
     text = (PRESETS / f"{regulation}.toml").read_text(encoding="utf-8")
-    rules: list[dict[str, Any]] = tomllib.loads(text)["rule"]
+    rules: list[dict[str, Any]] = tomli.loads(text)["rule"]
     return rules
 
 
@@ -45,17 +46,28 @@ def with_statutory_limits(
     for rule in here:
         if rule["quantity"] != quantity:
             continue
-        for table in rule["limits"]:
-            law = read_limit(place, LimitEntry(**table), sensor.unit)
-            assert law is not None  # the presets are tested
-            law.clause = rule.get("clause")
-            law.is_default = law.clause is None
+        for law in _limits_of(place, rule, sensor.unit):
             if rule.get("above_ambient"):
-                law.value += _ambient(place, sensor)
+                law = replace(law, value=law.value + _ambient(place, sensor))
             own = merged.setdefault((law.direction, law.level), law)
             if own is not law and law.clause:
                 merged[law.direction, law.level] = _tighten(place, sensor, law, own)
     return [merged[key] for key in sorted(merged)]
+
+
+def _limits_of(place: Place, rule: dict[str, Any], unit: str) -> list[Limit]:
+    """Read once for each unit, and shared by the thousands of sensors that are alike."""
+    by_unit: dict[str, list[Limit]] = rule.setdefault("limits_by_unit", {})
+    if unit not in by_unit:
+        laws = (read_limit(place, LimitEntry(**table), unit) for table in rule["limits"])
+        clause = rule.get("clause")
+        by_unit[unit] = [_cited(law, clause) for law in laws]
+    return by_unit[unit]
+
+
+def _cited(law: Limit | None, clause: str | None) -> Limit:
+    assert law is not None  # the presets are tested
+    return replace(law, clause=clause, is_default=clause is None)
 
 
 def _ambient(place: Place, sensor: Sensor) -> float:

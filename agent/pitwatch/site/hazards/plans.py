@@ -1,11 +1,11 @@
 """The [[plan]] section: a staged trigger plan for goaf stations."""
 
-import tomllib
 from collections.abc import Mapping
 from functools import cache
 from itertools import pairwise
 from typing import Any
 
+import tomli
 from pydantic import Field
 
 from pitwatch.errors import suggest
@@ -119,5 +119,5 @@ def _read_condition(
 @cache
 def _default_stages() -> list[dict[str, Any]]:
     text = (PRESETS / "goaf-plan.toml").read_text(encoding="utf-8")
-    stages: list[dict[str, Any]] = tomllib.loads(text)["plan"][0]["stage"]
+    stages: list[dict[str, Any]] = tomli.loads(text)["plan"][0]["stage"]
     return stages
