@@ -173,3 +173,12 @@ def test_the_co_alarm_spreads_and_outlasts_a_burnt_sensor_and_a_restart(belt):
     events = belt.send(0, "C2", status=FAULT) + belt.restart() + belt.send(0, "C2", status=RETAINED)
     events += steadily(belt, {"C1": 7, "C3": 7}, 20)
     assert not [event for event in events if "consecutive" in event]
+
+
+def test_a_blind_co_sensor_does_not_part_its_neighbours(belt):
+    alerts = {"C1": 7, "C3": 7}
+    assert "raised belt.consecutive.high alarm" not in belt.send_all(alerts)
+    assert "raised belt.consecutive.high alarm" in belt.send(0, "C2", status=FAULT)
+    events = belt.restart() + belt.send(0, "C2", status=RETAINED) + belt.send_all(alerts)
+    assert not [event for event in events if "consecutive" in event]
+    assert "cleared belt.consecutive.high alarm" in belt.send(2, "C2")

@@ -3,7 +3,7 @@ import math
 import pytest
 
 from helpers.rig import Rig
-from pitwatch.inputs.readings import RECORD, RETAINED, UNCERTAIN
+from pitwatch.inputs.readings import OVER_RANGE, RECORD, RETAINED, UNCERTAIN
 from pitwatch.site.hazards.parts import LegFlag
 
 SUPPORTS = range(1, 10)
@@ -143,3 +143,35 @@ def test_resistance_is_held_against_the_model(tmp_path):
     assert "raised F.of_predicted.high warning" in shear(rig, {5: 36})
     assert rig.last.simulated and rig.last.basis == "estimated"
     assert value(rig, "F.of_predicted") == pytest.approx(100 * 9050 / value(rig, "F.predicted"))
+
+
+def everywhere(mpa):
+    return {f"S{number}.{side}": mpa for number in SUPPORTS for side in "ab"}
+
+
+def test_an_empty_gauge_does_not_hide_a_severe_weighting(tmp_path):
+    rig = Rig(tmp_path, face())
+    loads = everywhere(25) | {f"S{n}.{side}": 38 for n in MIDDLE for side in "ab"} | {"S5.a": 0}
+    assert rig.send_all(loads) + rig.wait(1) == ["raised F.weighting.high alarm"]
+
+
+def test_legs_are_watched_while_a_clock_that_was_set_back_catches_up(rig):
+    rig.step_gateway_clock(-1200)
+    events = rig.send_all(everywhere(38), after=60) + rig.wait(31)
+    assert "raised F.weighting.high alarm" in events
+
+
+def test_a_reading_stamped_ahead_does_not_blind_its_leg_after_a_restart(rig):
+    rig.send(27, "S1.a", age=-1500)
+    rig.restart()
+    assert rig.send(50, "S1.a") == ["raised F.overloaded.high warning"]
+    assert rig.engine.hazards.faces[0].legs.supports["S1"].legs[0].ts == rig.wall
+
+
+@pytest.mark.parametrize("sent", [-1e308, -999999, 0, math.nan])
+def test_the_number_beside_an_over_range_status_is_no_pressure(tmp_path, sent):
+    rig = Rig(tmp_path, face())
+    rig.send(25, "S1.b")
+    rig.send(sent, "S1.a", status=OVER_RANGE)
+    rig.wait(31)
+    assert math.isnan(value(rig, "S1.resistance")) and value(rig, "F.lower.load") == 6280

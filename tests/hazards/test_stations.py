@@ -328,3 +328,70 @@ def test_a_late_sample_leaves_the_present_values_alone(tmp_path):
     sample(rig, WARM, after=1, age=300)
     assert value(rig, "G.graham") == present
     assert journalled(rig, "G.graham")[-1][2] & LATE
+
+
+def test_the_ratios_do_not_wait_for_the_chromatographs_nitrogen(tmp_path):
+    rig = Rig(tmp_path, station('occasional_gases = ["n2", "h2", "c2h4"]'))
+    assert sample(rig, HOT) == ["raised G.stage.high alarm"]
+    assert value(rig, "G.graham") == pytest.approx(1.125, abs=0.001)
+
+
+def test_a_sample_without_hydrogen_does_not_clear_what_hydrogen_raised(tmp_path):
+    rig = Rig(tmp_path, station('occasional_gases = ["h2"]'))
+    air, alarm = {"o2": 17, "co2": 1, "ch4": 3.5, "co": 20}, "G.explosibility.high"
+    assert about(sample(rig, air | {"h2": 30_000}), alarm) == [f"raised {alarm} alarm"]
+    rig.restart()
+    assert not [event for _ in range(8) for event in about(sample(rig, air), alarm)]
+    sample(rig, {"h2": 10}, after=100)
+    later = [event for _ in range(5) for event in about(sample(rig, air), alarm)]
+    assert later == [f"cleared {alarm} alarm"]
+
+
+@pytest.mark.parametrize(("o2", "level"), [(17, "alarm"), (6, "warning"), (20.7, None)])
+@pytest.mark.parametrize("sent", [1, -999999, math.nan])
+def test_methane_off_its_scale_is_taken_at_its_worst(tmp_path, o2, level, sent):
+    rig = Rig(tmp_path, station())
+    rig.send(sent, "G.ch4", status=OVER_RANGE)
+    events = about(sample(rig, {"o2": o2, "co2": 0.1, "co": 1}, after=0), "explosibility")
+    assert events == [f"raised G.explosibility.high {level}"] * bool(level)
+    assert math.isnan(value(rig, "G.fuel"))
+
+
+def test_co_off_an_unstated_scale_is_at_least_what_it_shows(tmp_path):
+    rig = Rig(tmp_path, station())
+    rig.send(1000, "G.co", status=OVER_RANGE)
+    events = sample(rig, {"o2": 17.5, "co2": 1.2, "ch4": 1.8}, after=0)
+    assert about(events) == ["raised G.stage.high critical"]
+
+
+def stay_steady(rig, seconds, *sensors):
+    """As a live Sparkplug node does for the values that it does not send again."""
+    events = []
+    for _ in range(seconds):
+        for point in map(rig.engine.sensors.get, sensors or rig.engine.sensors):
+            rig.engine.intake.source_of(point).vouch_for(point)
+        events += rig.wait(1)
+    return events
+
+
+def test_a_sender_of_changes_need_not_repeat_the_other_gases(tmp_path):
+    rig = Rig(tmp_path, planned())
+    sample(rig, CALM)
+    for co, event in ((400, "raised"), (20, "cleared")):
+        stay_steady(rig, EVERY_S)
+        assert rig.send(co, "G.co") + stay_steady(rig, 12) == [f"{event} G.stage.high alarm"]
+    rig.wait(EVERY_S)
+    assert rig.send(400, "G.co") + rig.wait(12) == []  # nobody vouches for the old O2 now
+
+
+def test_a_face_that_stands_has_no_advance_though_its_sender_is_quiet(tmp_path):
+    advance = sensor("A", "[]", "distance", "m", "stale_after_s = 9e3")
+    goaf = '[[goaf]]\nid = "Z"\nadvance = "A"\nadvance_over_s = 1200\n'
+    rig = Rig(tmp_path, advance, goaf, station('goaf = "Z"\ndistance_m = 40\nat_advance_m = 0'))
+    for metres in (0, 0.05, 0.1):
+        rig.send(metres, "A", after=0)
+        sample(rig, CALM, after=EVERY_S - 11)
+    assert value(rig, "Z.advance_rate") == pytest.approx(7.2)
+    stay_steady(rig, 1200, "A")
+    sample(rig, CALM, after=0)
+    assert value(rig, "Z.advance_rate") == 0

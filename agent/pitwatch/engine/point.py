@@ -77,6 +77,7 @@ class SensorPoint(Point):
         "silence_due",
         "silent",
         "stale_ms",
+        "steady_until",
         "times",
         "troubled",
         "values",
@@ -90,6 +91,8 @@ class SensorPoint(Point):
         self.highest = sensor.highest + tolerance(sensor.highest)
         self.heard = self.silence_due = timeline.now
         self.silent = False
+        self.steady_until = 0
+        """Until then, its sender's silence means that the value has not changed."""
         self.troubled = False
         """A fault stands, or may: each reading must be looked at closely."""
         self.calibrating_until = 0

@@ -18,6 +18,7 @@ DEFAULT_SOURCE = "sensors"
 _OVERDUE_SHARE = 0.75
 _USUAL_JITTER = 1.05
 _GRACE_MS = 60_000
+_VOUCHED_MS = 2_000
 _NOT_PRESENT = (
     readings.RETAINED
     | readings.LATE
@@ -78,6 +79,7 @@ class Source:
         """Its sender reports only changes, and lives. This is no reading, so it clears nothing."""
         if not point.silent and not point.quality & _NOT_PRESENT:
             point.heard = self._timeline.now
+            point.steady_until = point.heard + _VOUCHED_MS
 
     def lose(self, points: list[SensorPoint], why: Words) -> None:
         """Their sender is gone, so there is no waiting for them to fall stale."""
@@ -170,7 +172,7 @@ class Source:
     @staticmethod
     def _go_blind(point: SensorPoint) -> None:
         point.silent = point.troubled = True
-        point.quality = readings.UNAVAILABLE
+        point.quality, point.steady_until = readings.UNAVAILABLE, 0
         point.narrow_calm_band()
 
     def _announce_silence(self, point: SensorPoint) -> None:

@@ -92,6 +92,16 @@ def coward(sample: GasSample, fuels: Mapping[str, Fuel] = FUELS) -> Coward | Non
     return Coward(zone, total, lower, upper, nose, excess_n2, nose_o2)
 
 
+def with_worst_methane(sample: GasSample) -> GasSample:
+    """For methane above its instrument's range: the most dangerous amount that the O2 allows."""
+    room = 100 * (1 - (sample.o2 or 0) / AIR_O2_PCT)
+    for ch4 in (min(FUELS["ch4"].nose, room), room):
+        worst = sample._replace(ch4=max(ch4, sample.ch4 or 0))
+        if (triangle := coward(worst)) and triangle.zone is Zone.EXPLOSIVE:
+            break
+    return worst
+
+
 def bureau_of_mines(sample: GasSample) -> BureauOfMines | None:
     """None without O2, CH4, and N2 measured or by difference."""
     nitrogen = sample.nitrogen()

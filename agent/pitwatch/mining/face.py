@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from msgspec import Struct
 
-from pitwatch.mining.leg_cycles import Leg, LegRules
+from pitwatch.mining.leg_cycles import UNLOADED_MPA, Leg, LegRules
 from pitwatch.mining.leg_health import LegHealth
 from pitwatch.mining.weighting import Line, WeightingRules
 
@@ -137,6 +137,17 @@ class Face(Struct):
         """Those whose last cycle was set below `least_mpa`."""
         settings = ((leg.id, leg.last_cycle.setting_mpa) for leg in self.legs() if leg.last_cycle)
         return [leg for leg, setting in settings if setting is not None and setting < least_mpa]
+
+    def sound_load_mpa(self, line: Line) -> float:
+        """The line's mean without its faulty legs and empty gauges, which hide a heavy roof."""
+        loads = [
+            load
+            for id_ in line.supports
+            for leg, health in zip(self.supports[id_].legs, self.supports[id_].health, strict=True)
+            if (load := leg.load_mpa) >= UNLOADED_MPA
+            and not (health.leaking or health.frozen or leg.pegged)
+        ]
+        return sum(loads) / len(loads) if loads else 0.0
 
     def review(self, now_ms: int) -> bool:
         """Bring health, lines and weighting up to date, or return False if it is too soon.

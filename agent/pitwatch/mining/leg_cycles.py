@@ -17,7 +17,7 @@ from typing import Literal
 from msgspec import Struct
 
 _BAND_MPA = 0.3  # a smaller change is only added to the mean
-_UNLOADED_MPA = 3.0
+UNLOADED_MPA = 3.0
 _LEAST_DROP_MPA = 1.1  # more than the last digit of a gauge that shows whole MPa
 _LEAST_CLIMB_MPA = 1.0
 _LEAST_STEP_MPA = 3.0
@@ -160,7 +160,7 @@ class Leg(Struct, array_like=True):
             self.ts, self.mpa = ts, mpa
             self._begin(self._here(), setting_mpa=None)
             return None
-        if mpa <= 0 and self.mpa >= _UNLOADED_MPA:
+        if mpa <= 0 and self.mpa >= UNLOADED_MPA:
             if self._zero_ms is None:
                 self._zero_ms = ts
             return None
@@ -183,7 +183,7 @@ class Leg(Struct, array_like=True):
             self._advance = _Advance(
                 "zero", here, _Mark(ts, mpa, self._area_at(ts, mpa), here.yields)
             )
-        if mpa >= _UNLOADED_MPA:
+        if mpa >= UNLOADED_MPA:
             self.dropouts += 1
             self._dropout_ms = ts
         return None
@@ -258,7 +258,7 @@ class Leg(Struct, array_like=True):
 
     def _has_dropped(self, share: float) -> bool:
         # A leak's last steps down to nothing are small, though a large share of what was left.
-        least = _UNLOADED_MPA if self.mpa < _UNLOADED_MPA else _LEAST_DROP_MPA
+        least = UNLOADED_MPA if self.mpa < UNLOADED_MPA else _LEAST_DROP_MPA
         drop = self._top.mpa - self.mpa - 4 * self._jitter_mpa
         return drop >= max(least, share * self._top.mpa)
 
@@ -266,9 +266,9 @@ class Leg(Struct, array_like=True):
         mpa, bottom, noise = self.mpa, self._bottom, 4 * self._jitter_mpa
         least = min(_LEAST_STEP_MPA, max(_LEAST_STEP_MPA / 2, 0.2 * bottom.mpa)) + noise
         # The climb after setting can be as steep, but it only flattens.
-        if mpa - bottom.mpa < max(least, 1.2 * self._earlier_climb_mpa) or mpa < _UNLOADED_MPA:
+        if mpa - bottom.mpa < max(least, 1.2 * self._earlier_climb_mpa) or mpa < UNLOADED_MPA:
             return False
-        if bottom.ts <= start.ts and bottom.mpa >= _UNLOADED_MPA:
+        if bottom.ts <= start.ts and bottom.mpa >= UNLOADED_MPA:
             return False  # first seen on its way up, with no earlier climb to compare
         sagged = self._peak_mpa - bottom.mpa > 2 * _BAND_MPA + noise
         if sagged and bottom.mpa < _NEAR_YIELD * self.rules.yield_mpa:
@@ -282,9 +282,9 @@ class Leg(Struct, array_like=True):
             return self._weigh_step(advance)
         mpa, turn, end = self.mpa, advance.turn, advance.end
         waited_s = self._age(turn.ts, self.ts)
-        emptied = turn.mpa < _UNLOADED_MPA
+        emptied = turn.mpa < UNLOADED_MPA
         deep = end.mpa - turn.mpa >= max(_DEEP_DROP * end.mpa, _LEAST_STEP_MPA)
-        if mpa >= turn.mpa + _LEAST_CLIMB_MPA + 3 * self._jitter_mpa and mpa >= _UNLOADED_MPA:
+        if mpa >= turn.mpa + _LEAST_CLIMB_MPA + 3 * self._jitter_mpa and mpa >= UNLOADED_MPA:
             if not (deep or emptied or waited_s <= _CLIMB_S):
                 self._advance = None
                 return None
@@ -322,7 +322,7 @@ class Leg(Struct, array_like=True):
         peak_mpa = max(self._peak_mpa, end.mpa)
         cycle = None
         lasted = self._age(start.ts, end.ts) >= self.rules.shortest_cycle_s / 2
-        if advance.sign != "second-move" and lasted and peak_mpa >= _UNLOADED_MPA:
+        if advance.sign != "second-move" and lasted and peak_mpa >= UNLOADED_MPA:
             cycle = self.last_cycle = Cycle(
                 leg=self.id,
                 start_ms=start.ts,
@@ -337,7 +337,7 @@ class Leg(Struct, array_like=True):
             self.cycles += 1
         unseen = gap_ms is not None and self._age(end.ts, advance.turn.ts) > self.rules.gap_s
         self._begin(
-            next_start, None if unseen and advance.turn.mpa >= _UNLOADED_MPA else setting_mpa
+            next_start, None if unseen and advance.turn.mpa >= UNLOADED_MPA else setting_mpa
         )
         return cycle
 

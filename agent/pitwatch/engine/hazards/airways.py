@@ -3,9 +3,11 @@
 from itertools import pairwise
 
 from pitwatch.engine.hazards.desk import Desk
-from pitwatch.inputs.readings import CALIBRATION, GOOD
+from pitwatch.inputs.readings import CALIBRATION, GOOD, NO_VALUE, UNAVAILABLE
 from pitwatch.site.hazards.parts import Airway
 from pitwatch.words import Words
+
+_FAULTY = NO_VALUE & ~UNAVAILABLE  # one that is yet to be heard is not blind
 
 
 class AirwayWatch:
@@ -13,7 +15,7 @@ class AirwayWatch:
 
     def __init__(self, airway: Airway, desk: Desk) -> None:
         self._desk = desk.of(airway.id)
-        self._points = [desk.points[id_] for id_ in airway.co_sensors]
+        self._points = [desk.sensor(id_) for id_ in airway.co_sensors]
         self._alarms = [desk.board.alarms[f"{id_}.high"] for id_ in airway.co_sensors]
         self._pairs: list[tuple[int, int]] | None = None
         for point in self._points:
@@ -21,9 +23,17 @@ class AirwayWatch:
 
     def _take(self, ts: int, value: float, quality: int) -> None:
         points, alarms, desk = self._points, self._alarms, self._desk
+        # A blind sensor does not part its neighbours, nor a doubtful one while their alarm stands.
+        is_standing = desk.is_alarming("consecutive")
+        chain = [
+            at
+            for at, point in enumerate(points)
+            if alarms[at].condition
+            or not (point.silent or point.quality & (~GOOD if is_standing else _FAULTY))
+        ]
         pairs = [
             (first, second)
-            for first, second in pairwise(range(len(alarms)))
+            for first, second in pairwise(chain)
             if alarms[first].condition and alarms[second].condition
         ]
         if pairs == self._pairs or (quality and not pairs):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from pitwatch.engine.hazards.desk import Desk
-from pitwatch.inputs.readings import GOOD, LATE, NO_VALUE, UNCERTAIN
+from pitwatch.inputs.readings import GOOD, LATE, NO_VALUE, OVER_RANGE, UNCERTAIN
 from pitwatch.mining.leg_cycles import Cycle, Leg
 from pitwatch.site.description import Input
 
@@ -49,11 +49,12 @@ class Gauge:
         """Not while it is blind or at full scale. A dropout's zero is not believed at once."""
         point, leg = self.point, self.leg
         is_pegged = point.value * self._scale >= _FULL_SCALE * leg.rules.full_scale_mpa
-        return None if point.quality & NO_VALUE or is_pegged or not leg.has_reported else leg.mpa
+        is_blind = point.quality & (NO_VALUE | OVER_RANGE) or is_pegged
+        return None if is_blind or not leg.has_reported else leg.mpa
 
     def remember(self, ts: int, value: float, quality: int) -> None:
         """The journal brings the leg up from when it was saved. Those cycles are already stored."""
-        if ts > self.leg.ts:
+        if self.leg.ts < ts <= self._timeline.wall:
             self.leg.feed(ts, value * self._scale)
 
     def recollect(self) -> list[tuple[int, float]]:
@@ -65,18 +66,26 @@ class Gauge:
         ts += self._timeline.skew - self.point.offset  # legs are compared, so one clock for all
         mpa = value * self._scale
         if quality:
-            self._take_doubtful(min(ts, self._timeline.wall), mpa, quality)
+            self._take_doubtful(self._in_order(min(ts, self._timeline.wall)), mpa, quality)
             return
-        if cycle := self.leg.feed(ts, mpa):
+        if cycle := self.leg.feed(ts if ts >= self.leg.ts else self._in_order(ts), mpa):
             self._report(cycle, GOOD)
         if not self._low < mpa < self._high:
             is_believed = self.leg.mpa == mpa
             self._low, self._high = (mpa - _NEWS_MPA, mpa + _NEWS_MPA) if is_believed else (0, 0)
             self._on_move(self)
 
+    def _in_order(self, ts: int) -> int:
+        """After a clock is set back a little, the leg's time waits, and its pressure goes on."""
+        leg = self.leg
+        is_small = (leg.ts - ts) * leg.rules.time_scale <= 1000 * leg.rules.gap_s
+        return max(ts, leg.ts) if is_small else ts
+
     def _take_doubtful(self, ts: int, mpa: float, quality: int) -> None:
         if quality & LATE:
             return  # out of order, it would look like an advance
+        if quality & OVER_RANGE:
+            mpa = self.leg.rules.full_scale_mpa  # the number beside that status may be anything
         if not quality & NO_VALUE and (cycle := self.leg.feed(ts, mpa)):
             self._report(cycle, quality)
         self._low = self._high = 0.0

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from pitwatch.engine.point import Point
+from pitwatch.engine.point import Point, SensorPoint
 from pitwatch.inputs.readings import LATE, NO_VALUE, OVER_RANGE
 from pitwatch.site.description import Input
 
@@ -54,7 +54,9 @@ class Past:
         """How far it has lately moved, and the share of that time which is known."""
         if self.is_blind:
             return None
-        end = self._kept[-1][0]
+        end, point = self._kept[-1][0], self.point
+        if isinstance(point, SensorPoint) and point.steady_until > point.heard:
+            end = max(end, point.heard + point.offset)  # it has stood still since its last reading
         start = max(end - within_ms, self._kept[0][0])
         first, last = self.at(start), self.at(end)
         assert first is not None and last is not None

@@ -8,6 +8,7 @@ from functools import partial
 
 from pitwatch.engine.gather import GATHER_MS
 from pitwatch.engine.hazards.desk import Desk
+from pitwatch.engine.intake import judge_value
 from pitwatch.engine.point import Point
 from pitwatch.inputs.readings import GOOD, LATE, NO_VALUE, OVER_RANGE, UNAVAILABLE, UNCERTAIN
 from pitwatch.mining.gas_sample import GasSample
@@ -102,6 +103,9 @@ class Sampler:
 
     def _send(self, sample: Sample) -> None:
         sample.due, sample.quality = None, GOOD
+        sample.is_routine = not self._routine.isdisjoint(sample.readings)
+        if sample.is_routine:
+            self._add_unchanged(sample)
         percent: dict[str, float] = {}
         for gas, (value, quality) in sample.readings.items():
             sample.quality |= quality & ~(NO_VALUE | OVER_RANGE)
@@ -110,7 +114,6 @@ class Sampler:
             if (known := self._percent(gas, value, quality)) is not None:
                 percent[gas] = known
         sample.gases = GasSample(**percent, argon_free=self._station.argon_free)
-        sample.is_routine = not self._routine.isdisjoint(sample.readings)
         wanted = self._routine if sample.is_routine else self._station.occasional_gases
         if not all(gas in sample.readings for gas in wanted):
             sample.quality |= UNCERTAIN
@@ -127,10 +130,21 @@ class Sampler:
                 self._newest_out = sample.number
         self._on_sample(sample)
 
+    def _add_unchanged(self, sample: Sample) -> None:
+        """A sender that reports only changes leaves out the gases that read as they did before."""
+        for gas in self._routine - sample.readings.keys():
+            sensor = self._sensors[gas]
+            if sensor.steady_until >= self._timeline.now and sensor.ts <= sample.ts:
+                sample.readings[gas] = sensor.value, sensor.quality
+
     def _percent(self, gas: str, value: float, quality: int) -> float | None:
         """Above an instrument's range, there is at least as much as the top of that range."""
         convert = self._station.gases[gas].conversion
-        if quality & OVER_RANGE:
-            top = convert(self._sensors[gas].sensor.highest)
-            return top if top < 100 else None
-        return None if quality & NO_VALUE else convert(value)
+        if not quality & OVER_RANGE:
+            return None if quality & NO_VALUE else convert(value)
+        point = self._sensors[gas]
+        if (top := convert(point.sensor.highest)) < 100:
+            return top
+        # Its range is not stated, but reaches at least as far as what it has shown.
+        shown = [*point.values] if judge_value(point, value, GOOD) else [*point.values, value]
+        return convert(max(shown)) if shown else None

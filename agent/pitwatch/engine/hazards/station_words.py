@@ -26,8 +26,13 @@ NITROGEN = (
 )
 
 
-def explosibility(triangle: Coward, o2_pct: float) -> Words:
+def explosibility(triangle: Coward, o2_pct: float, is_off_scale: bool) -> Words:
     en, zh = _EXPLOSIBILITY[triangle.zone]
+    if is_off_scale:
+        return Words(
+            f"methane is above the analyser's range in {o2_pct:.3g} % O2; at worst, {en}",
+            f"甲烷超量程，氧气 {o2_pct:.3g} %；按最不利情况，{zh}",
+        )
     return Words(
         f"{en}: {triangle.fuel:.3g} % fuel in {o2_pct:.3g} % O2",
         f"{zh}：可燃气体 {triangle.fuel:.3g} %，氧气 {o2_pct:.3g} %",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import msgspec
 
@@ -22,6 +23,7 @@ from pitwatch.timeline import milliseconds
 
 _RELAID_M = 10  # a station that comes this much nearer the face has been laid anew
 _SPARE_MS = 60_000
+_LEAN = EXPLOSIBILITY.index(explosibility.Zone.LEAN)
 
 OnProfile = Callable[[Station, int, tuple[float, float] | None, int], None]
 """Is given a sample's time, its distance and O2 if they are to be believed, and its quality."""
@@ -33,6 +35,8 @@ class _State(msgspec.Struct):
     distance_m: float | None = None
     stage: int = 0
     unusable: int = 0
+    occasional: dict[str, float] = {}
+    """The last that is known of each occasional gas, in %."""
 
 
 class StationWatch:
@@ -73,12 +77,13 @@ class StationWatch:
             quality |= UNCERTAIN
         if not is_possible:
             gases = GasSample()
+        self._note_occasional(gases, quality)
         if sample.is_routine:
             self._count_unusable(sample, is_possible)
             distance_m = self._locate(ts, quality)
             quality |= self._check_dilution(ts, gases, quality)
             self._place_in_goaf(ts, distance_m, gases.o2, quality)
-            self._judge_explosibility(ts, gases, quality)
+            self._judge_explosibility(sample, gases, quality)
             if not quality & LATE:
                 self.sampler.relay(sample, quality)
         self._judge_indices(sample, gases, quality)
@@ -146,14 +151,39 @@ class StationWatch:
             place = None if distance_m is None or o2 is None else (distance_m, o2)
             self._on_profile(self._station, ts, place, quality)
 
-    def _judge_explosibility(self, ts: int, gases: GasSample, quality: int) -> None:
-        triangle, desk = explosibility.coward(gases), self._desk
+    def _note_occasional(self, gases: GasSample, quality: int) -> None:
+        """A doubtful analysis may show that there is more of a gas, but not that there is less."""
+        known = self._state.occasional
+        for gas in self._station.occasional_gases:
+            if (percent := getattr(gases, gas)) is not None:
+                known[gas] = max(percent, known.get(gas, 0)) if quality else percent
+
+    def _may_hide_fuel(self, gases: GasSample, code: int) -> bool:
+        """Hydrogen has not gone just because this sample did not go to the chromatograph."""
+        known = self._state.occasional
+        unmeasured: dict[str, Any] = {
+            gas: known.get(gas)
+            for gas in self._station.occasional_gases
+            if getattr(gases, gas) is None
+        }
+        triangle = explosibility.coward(gases._replace(**unmeasured)) if unmeasured else None
+        return triangle is not None and EXPLOSIBILITY.index(triangle.zone) > max(code, _LEAN)
+
+    def _judge_explosibility(self, sample: Sample, gases: GasSample, quality: int) -> None:
+        ts, desk = sample.ts, self._desk
+        is_off_scale = bool(sample.readings.get("ch4", (0, GOOD))[1] & OVER_RANGE)
+        if is_off_scale:
+            gases = explosibility.with_worst_methane(gases)
+        triangle = explosibility.coward(gases)
         if triangle is None or gases.o2 is None:
             for name in ("explosibility", *TRIANGLE):
                 desk.report(name, ts, None, quality)
             return
         bureau = explosibility.bureau_of_mines(gases)
         if bureau and explosibility.methods_disagree(gases, triangle, bureau):
+            quality |= UNCERTAIN
+        code = EXPLOSIBILITY.index(triangle.zone)
+        if self._may_hide_fuel(gases, code):
             quality |= UNCERTAIN
         corners = (
             triangle.fuel,
@@ -163,15 +193,17 @@ class StationWatch:
             triangle.nose_o2,
         )
         for name, value in zip(TRIANGLE, corners, strict=True):
-            desk.report(name, ts, value, quality)
-        code = EXPLOSIBILITY.index(triangle.zone)
-        desk.report("explosibility", ts, code, quality, words.explosibility(triangle, gases.o2))
+            desk.report(name, ts, None if is_off_scale else value, quality)
+        note = words.explosibility(triangle, gases.o2, is_off_scale)
+        desk.report("explosibility", ts, code, quality, note)
         self._triggers.judge("explosibility", ts, code, quality)
 
     def _judge_indices(self, sample: Sample, gases: GasSample, quality: int) -> None:
         airflow = self._airflow.at(sample.ts - self._lag_ms) if self._airflow else None
         absent = set(self._station.occasional_gases if sample.is_routine else self._station.gases)
         absent -= sample.readings.keys()
+        if sample.is_routine:
+            absent.discard("n2")  # between its analyses, it is taken by difference
         for name, index in gas_indices.all_indices(gases, airflow).items():
             if absent.isdisjoint(INDICES[name][2]):
                 doubt = self._airflow.point.quality if name == "co_make" and self._airflow else GOOD

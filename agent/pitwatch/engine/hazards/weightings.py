@@ -41,7 +41,7 @@ class Weightings:
         face, desk, record = self._face, self._desk, self._record
         weighting, was_alarming = legs.weighting, desk.is_alarming("weighting")
         severe_before = record.severe
-        record.severe = [line.name for line in legs.lines if self._is_severe(line)]
+        record.severe = [line.name for line in legs.lines if self._is_severe(legs, line)]
         if weighting and weighting.start_ms != record.start_ms:
             record.start_ms = weighting.start_ms
             if weighting.interval_m:
@@ -72,9 +72,12 @@ class Weightings:
         desk.report_change("mean_interval", ts, mean_m or face.planned_interval_m, GOOD)
         return was_alarming != desk.is_alarming("weighting") or severe_before != record.severe
 
-    def _is_severe(self, line: Line) -> bool:
+    def _is_severe(self, legs: analysis.Face, line: Line) -> bool:
         """This needs no learning, so it also guards a face's first shears."""
-        share = (line.load_mpa or 0) * self._face.kn_per_mpa / self._face.rated_kn
+        load_mpa = line.load_mpa or 0
+        if 2 * load_mpa * self._face.kn_per_mpa >= _EASED * self._face.rated_kn:
+            load_mpa = max(load_mpa, legs.sound_load_mpa(line))
+        share = load_mpa * self._face.kn_per_mpa / self._face.rated_kn
         if line.name in self._record.severe:
             return share >= _EASED or line.weighting
         return share >= _SEVERE
