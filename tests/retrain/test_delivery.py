@@ -148,6 +148,8 @@ def test_over_an_uplink_of_small_packets(mosquitto, gateway, control_room, tmp_p
     assert "smaller --part-bytes" in models("install", new).err
     assert "put in shadow" in models("install", new, "--shadow", *small).out
     assert (estimate("heat.shadow"), estimate()) == (27, 20)
+    until(lambda: "heat.shadow" in room.status["accuracy"])
+    assert "in shadow" in pitwatch("models", "list", office, "--live", "--uplink").out
     assert "promoted" in models("promote", "heat").out and estimate() == 27
     assert "rolled back" in models("rollback", "heat").out and estimate() == 20
     assert room.alarms["T1.high"]["state"] == "unacknowledged"

@@ -129,9 +129,7 @@ def test_a_model_with_no_bundle_waits_quietly_and_can_go_back_to_that(tmp_path):
 def test_a_damaged_ledger_stops_the_model_and_not_the_agent(rig, tmp_path):
     models(rig, "install", line(tmp_path / "a"))
     ledger_path(rig.site.data_dir).write_text('{"models": {"heat": {"installed": ["../.."]}}}')
-    assert "raised heat.fault warning" in rig.restart(AIR, ROCK, model("stated")) + [
-        f"{e.type} {e.alarm} {e.level}" for e in rig.events
-    ]
+    assert "raised heat.fault warning" in rig.restart(AIR, ROCK, model("stated"))
     assert "it is damaged" in pitwatch("check", rig.site.path).err
 
 

@@ -22,6 +22,7 @@ from pitwatch_training.retrain.past import Past
 from pitwatch_training.retrain.rows import Rows, thinned
 
 QUICK = "--recipe", "ridge", "--augment", "none"
+LINEAR = "--recipe", "linear"
 MINUTE = 60_000
 
 
@@ -123,6 +124,7 @@ def test_thinning_keeps_the_rare_hot_rows():
     label = np.append(np.random.default_rng(0).normal(25, 1, 10_000), np.arange(60, 90))
     kept = thinned(Rows.of_history(np.arange(len(label)), label[:, None], label), 200)
     assert kept.size == 200 and (kept.label >= 60).sum() == 30
+    assert np.median(kept.label) == pytest.approx(25, abs=0.5)
 
 
 def test_simulated_history_makes_a_simulated_model_that_a_real_site_refuses(tmp_path):
@@ -170,10 +172,13 @@ def test_emission_is_learnt_from_an_imported_log_with_no_further_settings(tmp_pa
         sensor("T2", "[]"),
         sensor("flow", "[]", "airflow", "m3/min"),
         '[[emission]]\nid = "district"\nmethane = "T2"\nairflow = "flow"\n',
+        "[emission.baseline]\noutput_t_day = 6000\ngas_content_m3_t = 4\nresidual_m3_t = 2\n"
+        "cut_height_m = 3\nface_length_m = 200\n",
     )
     flow = np.random.default_rng(0).uniform(1000, 2000, 300)
     store(site, {"flow": flow, "T2": 100 * (4 + flow / 500) / flow})
     assert "Promoted" in retrain(site)
+    assert load_site(site).signals["district.of_baseline"].limits  # no alarm is taken away
     assert running(site, "district.predicted").predict([[1500]]).value[0] == pytest.approx(7, 0.01)
 
 
@@ -213,8 +218,8 @@ def test_a_first_forecast_runs_and_is_then_the_one_to_beat(tmp_path):
     site = write_site(tmp_path, *forecasts.SENSORS, ahead)
     log = forecasts.write_log(tmp_path / "log.csv", *forecasts.face(3000, seed=1))
     assert pitwatch("import", site, log).status == 0
-    assert "Promoted, as it is better than repeating the present value" in retrain(site)
-    told = retrain(site)
+    assert "Promoted, as it is better than repeating the present value" in retrain(site, *LINEAR)
+    told = retrain(site, *LINEAR)
     assert "Not promoted: it is not at least 2% better" in told and "exceedances" in told
     rig = Rig(tmp_path, *forecasts.SENSORS, ahead)
     for _ in range(40):

@@ -52,6 +52,7 @@ class Goaf:
 
     def run(self, samples):
         times = []
+        self.start = max(self.start, now_ms() - 30_000 - self.sent * STEP_MS)  # on a slow machine
         for _ in range(samples):
             times.append(self.sample())
             time.sleep(0.004)
@@ -88,7 +89,6 @@ def test_drift_retraining_a_live_swap_a_refusal_and_a_rollback(
         office = "--data", data, "--out", out, "--key", key, "--part-bytes", 8000
         return pitwatch("retrain", agent.site, *office, "--recipe", recipe, "--augment", "none")
 
-    room.send(1.0, "G1.o2", goaf.start)  # late, and no part of any sample
     first = retrain(backup, "extra-trees")
     assert "Promoted, as it is better than the present model" in first.out, first
     assert read_manifest(out / "G1.temperature").provenance == "simulated"

@@ -41,6 +41,9 @@ def run(arguments: argparse.Namespace) -> int:
                 f"{sensor.id} has no limits: {site.regulation} sets none for "
                 f'{sensor.quantity.label.en} at "{sensor.location}". Write the mine\'s own'
             )
+    running = {model.output.id for model in site.models}
+    if waiting := [id_ for id_ in site.slots if id_ in site.signals and id_ not in running]:
+        warn(f"No estimate and no alarm until pitwatch retrain has a model: {', '.join(waiting)}")
     _warn_of_unpaired_co(site)
     for station in _distinct_plans(site):
         print()

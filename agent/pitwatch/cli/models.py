@@ -7,13 +7,15 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pitwatch.cli.model_options import add_delivery_options, deliver, matching
+from pitwatch.cli.operator_options import chosen_broker
 from pitwatch.cli.terminal import plain, show_table
 from pitwatch.delivery.orders import make_key
 from pitwatch.delivery.parcel import Files, read_bundle
 from pitwatch.delivery.wording import told
 from pitwatch.errors import UserError
 from pitwatch.models.manifest import MANIFEST_FILE, Manifest, read_manifest
-from pitwatch.site.description import Model, Site
+from pitwatch.mqtt.operator import OperatorLink
+from pitwatch.site.description import Broker, Model, Site
 from pitwatch.site.ledger import Action, Placing
 from pitwatch.site.load import load_site
 from pitwatch.site.slots import SHADOW_SUFFIX
@@ -33,7 +35,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
             add_delivery_options(own)
         return own
 
-    verb("list", "show each model's bundle, and the latest changes", changes=False)
+    add = verb(
+        "list", "show each model's bundle, and the latest changes", changes=False
+    ).add_argument
+    add("--live", action="store_true", help="instead, ask the agent how each is doing")
+    add("--uplink", action="store_true", help="through the control room's broker")
+    add("--username", metavar="NAME", help="log in as NAME, with $PITWATCH_PASSWORD")
     add = verb("install", "verify a bundle, and swap it in").add_argument
     add("bundle", type=Path, metavar="BUNDLE", help="its folder, or a zip of that")
     add("models", nargs="*", metavar="MODEL", help=f"{_MODEL_HELP} (default: those it is for)")
@@ -55,7 +62,10 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     site = load_site(arguments.site)
     if arguments.verb == "list":
-        _list(site)
+        if arguments.live:
+            _list_live(site, chosen_broker(site, arguments))
+        else:
+            _list(site)
         return 0
     action: Action = arguments.verb
     files, models = None, matching(site, arguments.models)
@@ -115,6 +125,19 @@ def _list(site: Site) -> None:
         when = datetime.fromtimestamp(change.ts / 1000, site.zone)
         who = ": ".join(filter(None, (change.by, change.why)))
         print(plain(f"{when:%Y-%m-%d %H:%M:%S}  {told(change).en} [{who}]"))
+
+
+def _list_live(site: Site, broker: Broker) -> None:
+    with OperatorLink(site, broker) as link:
+        heartbeat = link.await_agent().heartbeat
+    states, accuracy = heartbeat["models"], heartbeat["accuracy"]
+    keys = ("compared", "rmse", "bias", "expected_rmse", "out_of_range_pct")
+    rows = []
+    for id_ in sorted(states | accuracy):
+        figures = accuracy.get(id_, {})
+        state = "drifting" if figures.get("drifting") else states.get(id_, "in shadow")
+        rows.append((id_, *(figures.get(key, "") for key in keys), state))
+    show_table(("Model", "Compared", "RMSE", "Bias", "Expected", "Out of range, %", "State"), rows)
 
 
 def _described(model: Model) -> tuple[str, str, str]:

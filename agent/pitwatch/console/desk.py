@@ -22,6 +22,7 @@ from pitwatch.history.reader import History
 from pitwatch.mqtt.overview import Change, Overview
 from pitwatch.mqtt.site_view import SiteView
 from pitwatch.site.description import Broker, Site
+from pitwatch.site.ledger import ledger_state
 from pitwatch.words import Words
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class Desk:
         self.picture: Picture | None = None
         self._first_site, self._load_again, self._broker_of = site, load_again, broker_of
         self._file_state = _file_state(site.path)
+        self._installed = ledger_state(site.data_dir)
         self._reloaded_ms: int | None = None
         """When the agent last read the site file again; None until that is looked up."""
         self._notices: dict[str, Words] = {}
@@ -181,9 +183,10 @@ class Desk:
     async def _read_site(self) -> None:
         old = self.catalogue.site
         state = await asyncio.to_thread(_file_state, old.path)
-        if state == self._file_state:
+        installed = await asyncio.to_thread(ledger_state, old.data_dir)
+        if (state, installed) == (self._file_state, self._installed):
             return
-        self._file_state = state
+        self._file_state, self._installed = state, installed
         try:
             catalogue = await asyncio.to_thread(lambda: Catalogue(self._load_again()))
             site = catalogue.site

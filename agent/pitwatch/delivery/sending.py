@@ -28,6 +28,10 @@ class Route(NamedTuple):
 
 
 class _Courier(OperatorLink):
+    def __init__(self, site: Site, broker: Broker) -> None:
+        super().__init__(site, broker)
+        del self._filters[f"{Topics(site.id).alarms}#"]  # a trainer's login may not read them
+
     def hand_over(self, topic: str, payload: bytes) -> None:
         """One message at a time, so that alarms on a slow link never queue behind a bundle."""
         sent = self._client.publish(topic, payload, qos=1)

@@ -80,6 +80,7 @@ class _Tracker:
         self._rules, self._timeline, self._on_spell = rules, timeline, on_spell
         self._spell_ms = milliseconds(rules.drift_window_s / _SPELLS)
         self._spell = record.spells[-1]
+        self._earlier = _sum(record.spells[:-1])
         self._ends = 0
         point.listeners += (self._take,)
 
@@ -89,15 +90,19 @@ class _Tracker:
             self._spell.missed += miss
             self._spell.squares += miss * miss
 
+    @property
+    def has_news(self) -> bool:
+        return bool(self.label or self._spell.outside or self._earlier.outside)
+
     def figures(self) -> Figures:
-        spells, record = self.record.spells, self.record
-        outside, pairs = sum(s.outside for s in spells), sum(s.pairs for s in spells)
-        estimates = outside + sum(s.inside for s in spells)
+        earlier, spell, record = self._earlier, self._spell, self.record
+        outside, pairs = earlier.outside + spell.outside, earlier.pairs + spell.pairs
+        estimates = outside + earlier.inside + spell.inside
         share = round(100 * outside / max(estimates, 1), 1)
         figures = Figures(estimates, share, record.is_wrong or record.is_outside, pairs)
         if pairs:
-            figures.rmse = _rounded(math.sqrt(sum(s.squares for s in spells) / pairs))
-            figures.bias = _rounded(sum(s.missed for s in spells) / pairs)
+            figures.rmse = _rounded(math.sqrt((earlier.squares + spell.squares) / pairs))
+            figures.bias = _rounded((earlier.missed + spell.missed) / pairs)
             figures.expected_rmse = self._expected_rmse and _rounded(self._expected_rmse)
         return figures
 
@@ -124,6 +129,7 @@ class _Tracker:
         if is_over and spell.inside + spell.outside >= _FEWEST_A_SPELL:
             self._judge(record.spells[-_SPELLS:])
             self._spell, record.began = _Spell(), timeline.wall
+            self._earlier = _sum(record.spells[-_SPELLS:])
             record.spells = [*record.spells[-_SPELLS:], self._spell]
         self._ends = timeline.now + record.began + self._spell_ms - timeline.wall
         self._on_spell(self)
@@ -176,7 +182,8 @@ class Accuracy:
         board.claimed.add(ALARM)
 
     def figures(self) -> dict[str, Figures]:
-        return {id_: tracker.figures() for id_, tracker in self._trackers.items()}
+        """A model with no label and no estimate out of range has nothing to show."""
+        return {id_: each.figures() for id_, each in self._trackers.items() if each.has_news}
 
     def save(self) -> None:
         for tracker in self._trackers.values():
@@ -253,6 +260,10 @@ def _expected_rmse(manifest: Manifest, unit: str) -> float | None:
     with suppress(UnitError):
         convert = conversion(manifest.target.unit, unit)
     return max(scores) * convert.scale or None
+
+
+def _sum(spells: list[_Spell]) -> _Spell:
+    return _Spell(*map(sum, zip(*map(msgspec.structs.astuple, spells), strict=True)))
 
 
 def _lasts(are_bad: list[bool], stands: bool) -> bool:

@@ -28,7 +28,7 @@ WHEN = [
 _STATE = Column(Words("State", "状态"))
 _WHAT = Column(Words("What happened", "内容"), "text")
 _RESPONSE = Column(Words("Response", "处理情况"), "text")
-_CHANGES = ("settings_changed", "reloaded")
+_CHANGES = ("settings_changed", "model_changed", "reloaded")
 _STEPS_TOLD = ("escalated", "latched", "retired")
 
 

@@ -18,7 +18,7 @@ from pitwatch.mqtt.topics import Topics
 from pitwatch.mqtt.wire import RETAIN
 from pitwatch.service.reloading import Reloader
 from pitwatch.site.description import Site
-from pitwatch.site.ledger import SIMULATED_MARK, Ledger, read_ledger
+from pitwatch.site.ledger import SIMULATED_MARK, Ledger, ledger_state, read_ledger
 from pitwatch.words import Words
 
 if TYPE_CHECKING:
@@ -89,21 +89,21 @@ class Deliveries:
         engine.board.announce("refused", message, who)
 
     def _work(self) -> None:
-        seen, marked = self._site.ledger, False
+        seen, written, marked = self._site.ledger, None, False
         while True:
-            site = self._site
             with suppress(queue.Empty):
                 if (message := self._messages.get(timeout=_LOOK_EVERY_S)) is None:
                     return
-                self._receive(site, *message)
+                self._receive(self._site, *message)
+            site = self._site
             if self._inbox:
                 self._inbox.attend(self._wall)
             if site.simulated and not marked:
                 with suppress(OSError):
                     (site.data_dir / SIMULATED_MARK).touch()
                     marked = True
-            if site.slots and self._messages.empty():
-                was, seen = seen, read_ledger(site.data_dir)
+            if (state := ledger_state(site.data_dir)) != written:
+                was, seen, written = seen, read_ledger(site.data_dir), state
                 if seen != was:
                     self._reloader.ask_for_models()
 

@@ -1,5 +1,6 @@
 """Which bundles are installed in a data folder. They take the place of the site file's."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -47,6 +48,14 @@ def ledger_path(data_dir: Path) -> Path:
 
 def installed_folder(data_dir: Path, name: str) -> Path:
     return data_dir / MODELS_FOLDER / "bundles" / name
+
+
+def ledger_state(data_dir: Path) -> tuple[int, int, int] | None:
+    """A cheap way to see that it has changed."""
+    with suppress(OSError):
+        status = ledger_path(data_dir).stat()
+        return status.st_ino, status.st_ctime_ns, status.st_size
+    return None
 
 
 def read_ledger(data_dir: Path) -> Ledger | str:

@@ -51,7 +51,9 @@ def add_written_model(draft: Draft, place: Place, entry: WrittenModelEntry) -> N
         measured = draft.find(place, "label", entry.label)
         if measured and measured.basis not in ("measured", "derived"):
             place.wrong("label", f"{entry.label} is an estimate; name a signal that is measured")
-        slot.label = measured and Label(entry.label, entry.label_lag_s, entry.horizon_s or 0)
+        slot.label = (
+            Label(entry.label, entry.label_lag_s, entry.horizon_s or 0) if measured else None
+        )
     elif entry.horizon_s or entry.label_lag_s:
         place.wrong("label", "it is missing; add the id of the signal that measures the truth")
     elif not (entry.bundle or slot.label):

@@ -20,7 +20,7 @@ from pitwatch.history.archive import require_store
 from pitwatch.history.reader import History
 from pitwatch.models.manifest import REPORT_FILE
 from pitwatch.site.description import Site
-from pitwatch.site.ledger import MODELS_FOLDER, SIMULATED_MARK, Ledger, Placing, read_ledger
+from pitwatch.site.ledger import MODELS_FOLDER, SIMULATED_MARK, Action, Ledger, Placing, read_ledger
 from pitwatch.site.load import load_site, with_ledger
 from pitwatch.site.slots import FORECAST_TASK
 from pitwatch_training import augmentation
@@ -177,7 +177,8 @@ def _decide(site: Site, arguments: argparse.Namespace, new: Candidate, verdict: 
             f"pitwatch models install {site.path} {new.folder} {' '.join(verdict.models)}"
         )
     else:
-        action, why = "shadow" if arguments.shadow else "install", " ".join(verdict.findings)
+        action: Action = "shadow" if arguments.shadow else "install"
+        why = " ".join(verdict.findings)
         done = deliver(site, arguments, action, verdict.models, f"Retrained. {why}", files)
         _say(f"Promoted, as it is better than {verdict.rival}. {done}")
 

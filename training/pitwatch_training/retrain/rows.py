@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from pitwatch.errors import UserError
 from pitwatch.forecast.features import Floats, Times
 from pitwatch.tasks import Variable
-from pitwatch_training.retrain.past import evenly
 
 NO_TIME = -1
 _BANDS = 20
@@ -45,17 +44,20 @@ def joined(parts: Sequence[Rows]) -> Rows:
 
 
 def thinned(rows: Rows, most: int) -> Rows:
-    """Each band of labels gets the same room, so the rare hot rows are the last to go."""
+    """A fair sample, except that rare labels, such as a heating's, keep a few rows each.
+
+    To give every band of labels the same room would bias a model of a noisy label.
+    """
     if rows.size <= most:
         return rows
     edges = np.linspace(rows.label.min(), rows.label.max(), _BANDS + 1)[1:-1]
-    band_of_row = edges.searchsorted(rows.label)
-    bands = sorted((np.flatnonzero(band_of_row == band) for band in range(_BANDS)), key=len)
-    kept: list[Times] = []
-    for done, band in enumerate(bands):
-        room = (most - sum(map(len, kept))) // (_BANDS - done)
-        kept.append(band[evenly(len(band), room)])
-    return rows.where(np.sort(np.concatenate(kept)))
+    order = np.random.default_rng(0).permutation(rows.size)
+    band_of_row, least = edges.searchsorted(rows.label[order]), max(most // (2 * _BANDS), 1)
+    is_rare = np.zeros(rows.size, bool)
+    for band in range(_BANDS):
+        members = np.flatnonzero(band_of_row == band)
+        is_rare[members[:least]] = len(members) * most / rows.size < least
+    return rows.where(np.sort(order[np.argsort(~is_rare, kind="stable")[:most]]))
 
 
 def as_csv(rows: Rows, variables: Sequence[Variable]) -> bytes:

@@ -42,7 +42,7 @@ def table_rows(table: Table, family: Family, first_group: int) -> tuple[Rows, bo
     for variable in variables:
         column = column_for(table, variable, variables)
         columns.append(values := read_variable(table, column, variable))
-        for row in np.flatnonzero(~is_plausible(variable, values)):
+        for row in np.flatnonzero(~is_plausible(variable, values)).tolist():
             raise UserError(
                 f"{table.place(row, column)}: {values[row]:g} is not plausible for "
                 f"{variable.heading()}; correct it, or state the column's unit in its heading"

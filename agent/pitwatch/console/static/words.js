@@ -52,6 +52,7 @@ export const EVENT_TYPES = {
   calibration_ended: ["Calibration ended", "调校结束"],
   retired: ["Retired", "已移除"],
   refused: ["Refused", "命令被拒绝"],
+  model_changed: ["Model changed", "模型变更"],
   settings_changed: ["Settings changed", "设置变更"],
   seq_skipped: ["Numbers skipped", "序号跳过"],
   reloaded: ["Reloaded", "重新加载"],

@@ -48,6 +48,11 @@ class ModelledEntry(PartEntry):
     allow_simulated: bool = Field(False, description="true or false")
     tables: TableFiles = []
 
+    @property
+    def names_a_bundle(self) -> bool:
+        """Only then may a model's limits replace a formula's: retraining must take none away."""
+        return self.model not in (None, AWAITED)
+
 
 def limit(level: str, en: str, zh: str, /, **condition: float) -> dict[str, Any]:
     """A default limit, as the site file would write it."""
@@ -136,7 +141,7 @@ class Builder:
             task=task,
             unit=unit,
             label=label if label and label.signal in site.signals else None,
-            stated=None if entry.model == AWAITED else entry.model,
+            stated=entry.model if entry.names_a_bundle else None,
             inputs=entry.model_inputs,
             offered=offered,
             tables=[site.path.parent / table for table in entry.tables],
@@ -184,10 +189,6 @@ class Builder:
     def _mark_defaults(self, name: str, signal: Signal) -> None:
         for each in signal.limits:
             each.is_default = name not in self._written
-
-    def is_running(self, estimate: Signal | None) -> bool:
-        """False while it waits for a first bundle, when other limits must do its work."""
-        return any(model.output is estimate for model in self.draft.site.models[-1:])
 
     def _written_models(self) -> list[dict[str, Any]]:
         found = self.place.document.tables.get("model")

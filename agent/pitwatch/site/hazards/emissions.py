@@ -109,7 +109,7 @@ def add_emission(draft: Draft, place: Place, entry: EmissionEntry) -> None:
     def supplied(air: float, methane: float, intake: float) -> float | None:
         """No gas needs no air, so the share is capped; and air that stands or turns is none."""
         needed = required(air, methane, intake)
-        return 0 if needed is None else 100 * air / max(needed, air / 10)
+        return 0 if needed is None else 100 / max(needed / air, 0.1)
 
     emission = part.formula(
         part.signal("emission", _FLOW, Words("gas emission", "绝对瓦斯涌出量")),
@@ -141,7 +141,7 @@ def add_emission(draft: Draft, place: Place, entry: EmissionEntry) -> None:
         )
     by_source = {} if entry.baseline is None else _read_baseline(place, entry.baseline)
     if by_source:
-        _add_baseline(part, by_source, emission, alarms=not part.is_running(predicted))
+        _add_baseline(part, by_source, emission, alarms=not entry.names_a_bundle)
     draft.site.emissions.append(Emission(id=entry.id, name=entry.name))
 
 

@@ -45,11 +45,11 @@ def add_shaft(draft: Draft, place: Place, entry: ShaftEntry) -> None:
     # The model knows nothing of heaters, so behind them its cold is no warning.
     expected = [*_HOT] if entry.collar_temperature else [*_HOT, _FROSTY]
     truth = Label(entry.foot_temperature) if entry.foot_temperature else None
-    predicted = part.model(
+    part.model(
         "predicted", "°C", entry, "shaft-air-temperature", truth, offered, expected, _MODEL_EVERY_S
     )
 
-    is_best_known = not part.is_running(predicted) and not entry.foot_temperature
+    is_best_known = not entry.names_a_bundle and not entry.foot_temperature
     label = Words("air at the foot by autocompression", "按自压缩计算的井底风温")
     warming = autocompression_c(entry.depth_m)
     foot = Input(collar.signal, collar.conversion._replace(offset=collar.conversion(0) + warming))
