@@ -28,12 +28,12 @@ def pitwatch(*words):
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def score_auto(header, train, test, jobs):
+def score_auto(header, train, test, options):
     with TemporaryDirectory() as scratch:
         paths = [Path(scratch, name) for name in ("train.csv", "test.csv")]
         for path, rows in zip(paths, (train, test), strict=True):
             np.savetxt(path, rows, "%.10g", ",", header=header, comments="")
-        pitwatch("train", "table", paths[0], "--out", scratch, "--jobs", jobs)
+        pitwatch("train", "table", paths[0], "--out", scratch, *options)
         lines = list(csv.DictReader(pitwatch("predict", scratch, paths[1]).splitlines()))
         manifest = json.loads(Path(scratch, "manifest.json").read_text())
     value, low, high = (
@@ -69,7 +69,9 @@ def main():
     parser.add_argument("--rows", type=int, help="train on a random subset of this many rows")
     parser.add_argument("--splits", type=int, nargs="+", help="default: all")
     parser.add_argument("--jobs", type=int, default=2)
+    parser.add_argument("--augment", default="auto", help="for `auto`; none is much quicker")
     arguments = parser.parse_args()
+    options = ["--jobs", arguments.jobs, "--augment", arguments.augment]
     header = arguments.table.read_text().splitlines()[0]
     table = np.loadtxt(arguments.table, delimiter=",", skiprows=1)
     lines = arguments.test_rows.read_text().splitlines()
@@ -79,7 +81,7 @@ def main():
         train = np.delete(table, held, axis=0)
         if arguments.rows:
             train = np.random.default_rng(split).permutation(train)[: arguments.rows]
-        scores = score_auto(header, train, table[held], arguments.jobs)
+        scores = score_auto(header, train, table[held], options)
         if arguments.rows:
             scores |= score_recipes(header, train, table[held])
         results.append(scores)
