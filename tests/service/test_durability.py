@@ -114,7 +114,7 @@ def test_a_corrupt_store_is_set_aside_and_reported(broker, gateway, control_room
     agent.start()
     assert room.await_event("raised", "store.corrupt")["seq"] > used
     room.send(1.6)
-    room.await_event("raised", "T1.high", level="critical")
+    room.await_event("escalated", "T1.high", level="critical")
     assert (agent.data / "corrupt-1.db").read_bytes().startswith(b"not a database")
 
 
