@@ -48,6 +48,9 @@ def test_chinas_methane_table(tmp_path, locations, alarm, cut, restore):
     [
         ("cn-2025", "face-return", "co", "%", ["at or above 0.0024 %"]),
         ("cn-2025", "belt-drum", "co", "ppm", ["at or above 10 ppm"]),
+        ("cn-2025", "belt-road", "co", "ppm", ["above 24 ppm"]),
+        ("cn-2025", "main-intake", "h2s", "ppm", ["above 6.6 ppm"]),
+        ("cn-2025", "rock-heading", "ch4", "%", ["at or above 1 %", "at or above 1.5 %"]),
         ("cn-2025", "face-intake", "o2", "%", ["below 20 %"]),
         ("cn-2025", "face-intake", "co2", "%", ["above 0.5 %"]),
         ("cn-2025", "main-return", "co2", "%", ["at or above 0.75 %"]),
