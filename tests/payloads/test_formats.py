@@ -145,6 +145,13 @@ def test_a_status_beside_the_value(mine, path, field):
     assert pit.rejected == {}
 
 
+def test_a_status_needs_no_value_to_say_over_range(mine):
+    more = 'status_path = "{tag}_s"\nstatus_codes = { 5 = "over_range" }'
+    pit = mine(source("influx", more=more), GAS)
+    assert pit.send("gw/x", "gas ch4_s=0i") == []
+    assert "raised T1.high critical" in pit.send("gw/x", "gas ch4_s=5i")
+
+
 def test_a_current_loop_scales_without_noise(mine):
     loop = 'tag = "ch4"\nscale = 0.25\noffset = -1\nrange = [0, 4]\nsentinels = [0]'
     pit = mine(source(), sensor(more=loop))

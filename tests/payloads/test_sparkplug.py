@@ -243,3 +243,32 @@ def test_a_steady_input_still_counts_in_what_is_derived_from_it(node):
     assert edge.send("NBIRTH", metric("A", 30), metric("B", 30), then_wait=200) == []
     assert [event.split()[0] for event in edge.send("NDATA", metric("A", 45))] == ["raised"]
     assert [event.split()[0] for event in edge.send("NDATA", metric("A", 30))] == ["cleared"]
+
+
+@pytest.mark.parametrize(
+    ("unit", "more", "quality"),
+    [
+        ("ppm", "", "uncertain"),
+        ("%CH4", "", "good"),
+        ("parts", "", "good"),
+        ("ppm", "scale = 1e-4", "good"),
+    ],
+)
+def test_a_birth_that_states_another_unit_is_a_fault(node, unit, more, quality):
+    sections = host(), sensor(more=f'tag = "CH4"\n{more}')
+    edge, declared = node(*sections), metric("CH4", 0.1, 7)
+    declared.properties.keys.append("engUnit")
+    declared.properties.values.add(type=TYPES.String, string_value=unit)
+    events = edge.send("NBIRTH", session(1)) + edge.send("DBIRTH", declared)
+    edge.pit.reload(*sections)
+    assert events + edge.data(0.2) == (FAULT if quality == "uncertain" else [])
+    assert [reading[2] for reading in edge.pit.readings] == [quality] * 2
+    edge.birth()
+    assert edge.pit.readings[-1][2] == "good"
+
+
+def test_a_station_gets_whole_samples_from_a_node_that_sends_changes(node):
+    edge = node(host(), '[[station]]\nid = "G"\nsample_every_s = 20\ntag = "{gas}"')
+    gases = {"o2": 17.5, "co2": 1.2, "ch4": 1.8, "co": 20}
+    edge.send("NBIRTH", session(1), *(metric(*gas) for gas in gases.items()), then_wait=100)
+    assert edge.send("NDATA", metric("co", 400), then_wait=6) == ["raised G.stage.high alarm"]

@@ -1,7 +1,7 @@
 """Carry one source's samples to its sensors, and account for those that belong to none."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,6 +15,7 @@ from pitwatch.service.origins import Origins
 from pitwatch.service.rejections import Rejections
 from pitwatch.site.sources import Binding, SourceEntry
 from pitwatch.site.tags import SPARKPLUG_OWN, Tags, levels_of
+from pitwatch.units import standard_spelling
 
 MAX_UNKNOWN_TAGS = 10_000
 _ADDRESSES_A_SENSOR = 4
@@ -47,6 +48,7 @@ class Feed:
         self._engine, self._origins, self._rejections = engine, origins, rejections
         own = SPARKPLUG_OWN if source.format == "sparkplug" else ()
         self._tags = Tags(source.bindings, [*source.ignore, *own])
+        self._scaled = {b.sensor for b in source.bindings if (b.scale, b.offset) != (1, 0)}
         self._known: dict[bytes, dict[tuple[str, str], _Target]] = {}
         self._unknown: dict[str, None] = {}
         self._remembered = self._remembered_unknown = 0
@@ -104,6 +106,16 @@ class Feed:
         if isinstance(target, SensorPoint):
             return [target]
         return [lead.point for lead in _leads(target)]
+
+    def in_other_units(self, topic: bytes, device: str, units: Mapping[str, str]) -> set[str]:
+        """The tags whose sender states another unit than a sensor that takes them unscaled."""
+        return {
+            name
+            for name, written in units.items()
+            if (unit := standard_spelling(written))
+            for point in self.points_of(topic, device, name)
+            if point.signal.unit not in (unit, "") and point.signal.id not in self._scaled
+        }
 
     def status(self) -> dict[str, object]:
         return {

@@ -13,7 +13,7 @@ from pitwatch.engine.point import SensorPoint
 from pitwatch.inputs.native import Undecodable
 from pitwatch.inputs.payloads.filters import overlap
 from pitwatch.inputs.payloads.samples import FLAW
-from pitwatch.inputs.payloads.sparkplug_metrics import rebirth_request
+from pitwatch.inputs.payloads.sparkplug_metrics import Device, rebirth_request
 from pitwatch.inputs.payloads.sparkplug_nodes import (
     Node,
     Nodes,
@@ -21,7 +21,7 @@ from pitwatch.inputs.payloads.sparkplug_nodes import (
     command_topic,
     node_named_by,
 )
-from pitwatch.inputs.readings import GOOD, HISTORY, UNSYNCED
+from pitwatch.inputs.readings import GOOD, HISTORY, UNCERTAIN, UNSYNCED
 from pitwatch.mqtt.connection import Connection
 from pitwatch.service.feed import Feed
 from pitwatch.service.origins import Origins
@@ -66,6 +66,7 @@ class SparkplugHost:
         self._requests: dict[str, _Request] = before._requests if before else {}
         self._steady: dict[str, dict[str, list[SensorPoint]]] = {}
         """By node and device, the sensors whose silence means that nothing has changed."""
+        self._in_other_units: dict[str, set[str]] = {}
         self._last_reading: dict[str, tuple[int, int]] = {}
         self._to_call = dict.fromkeys(self._likely_nodes(), _CALLS_TO_THE_UNHEARD)
         self._review_at = 0
@@ -85,8 +86,12 @@ class SparkplugHost:
         samples = nodes.read(address, payload, not came, now)
         if nodes.unknown_aliases:
             self._rejections.add("unknown alias", topic, address.node, now, nodes.unknown_aliases)
-        self.feed.deliver(_NO_TOPIC, samples, came, is_second)
         kind, node, device = address
+        if nodes.newborn:
+            self._check_units(nodes.newborn)
+        if doubted := self._in_other_units.get(device):
+            samples = [(*s[:4], s[4] | UNCERTAIN) if s[1] in doubted else s for s in samples]
+        self.feed.deliver(_NO_TOPIC, samples, came, is_second)
         if nodes.has_died:
             self._lose(node, _DIED, device if kind == "DDEATH" else None)
         elif kind in ("NBIRTH", "DBIRTH") and not came:
@@ -127,6 +132,12 @@ class SparkplugHost:
         nodes = self._nodes.nodes
         waiting = [name for name, n in nodes.items() if not n.is_born or n.lacks_birth or n.missing]
         return {"nodes": len(nodes), "nodes_awaiting_birth": waiting[:10]}
+
+    def _check_units(self, device: Device) -> None:
+        """CO that a node sends in %, and the site takes for ppm, would never reach its limit."""
+        self._in_other_units.pop(device.path, None)
+        if names := self.feed.in_other_units(_NO_TOPIC, device.path, device.units):
+            self._in_other_units[device.path] = names
 
     def _check_order(self, name: str, node: Node, now: int) -> bool:
         """True if only a new birth can say how things stand."""
@@ -222,6 +233,9 @@ class SparkplugHost:
             }
             for node, devices in before._steady.items()
         }
+        for node in self._nodes.nodes.values():
+            for device in node.devices.values():
+                self._check_units(device)
         if len(kept) == len(self._source.bindings):
             self._to_call = before._to_call
         else:

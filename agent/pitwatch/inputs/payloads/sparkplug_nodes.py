@@ -68,13 +68,15 @@ class Nodes:
         """In the last message."""
         self.has_died = False
         """The last message was a death that counts."""
+        self.newborn: Device | None = None
+        """The last message was this one's birth."""
         self._metrics = 0
 
     def read(self, address: Address, payload: bytes, is_live: bool, now: int) -> list[Sample]:
         """A retained or queued message belongs to no session: only its named metrics are read."""
         kind, name, path = address
         node = self.nodes.get(name)
-        self.unknown_aliases, self.has_died = 0, False
+        self.unknown_aliases, self.has_died, self.newborn = 0, False, None
         try:
             body = parse(payload)
             if kind == "NDEATH":
@@ -133,7 +135,7 @@ class Nodes:
                 self._drop(node, path)
 
     def _read_birth(self, node: Node, path: str, body: object, is_live: bool) -> list[Sample]:
-        device = Device(path)
+        device = self.newborn = Device(path)
         samples = device.read_birth(body)
         node.lacks_birth |= not node.is_born
         if is_live:

@@ -79,6 +79,11 @@ def with_status_field(decode: Decoder, field: str, meaning_of: StatusMap) -> Dec
         judged = []
         for device, name, ts, value, bits in samples:
             if name.startswith(before) and name.endswith(after) if is_per_tag else name == field:
+                # Telegraf and its like leave out a field that has no number, and send its status.
+                tag = name[len(before) : len(name) - len(after)]
+                is_alone = is_per_tag and (device, tag, ts) not in values
+                if is_alone and (verdict := meaning_of(value)) & (FAULT | OVER_RANGE):
+                    judged.append((device, tag, ts, None, bits | verdict))
                 continue
             key = device, before + name + after if is_per_tag else field, ts
             if key not in verdicts:
