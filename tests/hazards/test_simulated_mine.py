@@ -148,3 +148,11 @@ def test_cycles_takes_a_lone_leg_and_says_when_there_is_none(tmp_path, vendor_lo
     assert {row["gauge"] for row in table(write_site(tmp_path, leg), path)} == {"L"}
     refused = pitwatch("cycles", write_site(tmp_path), path)
     assert refused.returncode == 1 and "describe the supports in a [[face]]" in refused.stderr
+
+
+@pytest.mark.parametrize(("unit", "status"), [("MPa", 1), ("psi", 0)])
+def test_cycles_says_when_the_unit_cannot_be_right(tmp_path, vendor_log, unit, status):
+    site, out = write_site(tmp_path, FACE.replace("bar", unit)), tmp_path / "cycles.csv"
+    done = pitwatch("cycles", site, vendor_log[0], "--out", out)
+    assert done.returncode == status and "check the legs' unit" in done.stderr
+    assert out.exists() != status

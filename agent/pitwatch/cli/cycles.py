@@ -1,7 +1,9 @@
 """`pitwatch cycles`: the load cycles of hydraulic supports in a log, as the agent finds them."""
 
 import argparse
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -18,7 +20,7 @@ from pitwatch.inputs.cells import listed
 from pitwatch.inputs.readings import LATE, NO_VALUE
 from pitwatch.mining.face import Weighting
 from pitwatch.mining.leg_cycles import Cycle, Leg
-from pitwatch.replay.player import Player
+from pitwatch.replay.player import Player, TimedReading
 from pitwatch.site.description import Site
 from pitwatch.site.hazards.face_signals import LISTS
 from pitwatch.site.hazards.patterns import as_stretches
@@ -35,6 +37,8 @@ _WEIGHTING_COLUMNS = (
     *("face", "start", "end", "lines", "supports"),
     *("interval_m", "dynamic_coefficient", "peak_kn"),
 )
+_BANDS_MPA = (0, 7, 70, 700)  # nothing, slack, loaded, ten times too much, and fault codes
+_SAMPLED = 1000  # of each chunk
 Row = tuple[object, ...]
 
 
@@ -62,9 +66,11 @@ def run(arguments: argparse.Namespace) -> int:
         first = next(chunks)
         player = Player(site, {}, first[0][0])
         finder = _Finder(site, player.engine, gauges)
+        scale = _Scale(site, gauges)
 
         def rows() -> Iterator[Row]:
             for chunk in chain([first], chunks):
+                scale.note(chunk)
                 player.play(chunk)
                 found, finder.rows = finder.rows, []
                 yield from () if arguments.weightings else found
@@ -74,6 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
                     f"{arguments.logs[0]}: it has no readings of the site's legs, such as "
                     f"{min(gauges)}; give the [[face]] a tag that matches the log's headers"
                 )
+            scale.check(arguments.logs[0])
             yield from finder.weighting_rows() if arguments.weightings else ()
 
         columns = _WEIGHTING_COLUMNS if arguments.weightings else _CYCLE_COLUMNS
@@ -82,6 +89,39 @@ def run(arguments: argparse.Namespace) -> int:
         warn(f"The log has no readings of: {listed(unheard, 20)}")
     finder.summarise()
     return 0
+
+
+class _Scale:
+    """Vendors' logs do not say whether they are in bar or in MPa, but their numbers do."""
+
+    def __init__(self, site: Site, gauges: set[str]) -> None:
+        self._site = site
+        self._to_mpa = {
+            index: conversion(sensor.unit, "MPa").scale
+            for index, sensor in enumerate(site.sensors)
+            if sensor.id in gauges
+        }
+        self._counts = Counter[int]()
+
+    def note(self, chunk: Sequence[TimedReading]) -> None:
+        to_mpa, some = self._to_mpa, chunk[:_SAMPLED]
+        self._counts.update(
+            bisect_left(_BANDS_MPA, value * to_mpa[at]) for _, at, value, _ in some if at in to_mpa
+        )
+
+    def check(self, log: Path) -> None:
+        slack, loaded, impossible = (self._counts[band] for band in (1, 2, 3))
+        remedy = f"check the legs' unit in {self._site.path}"
+        if impossible > loaded:
+            raise UserError(
+                f"{log}: most pressures read as over {_BANDS_MPA[2]} MPa, "
+                f"as bar do when taken for MPa; {remedy}"
+            )
+        if slack and not loaded:
+            warn(
+                f"{log}: the pressures read as under {_BANDS_MPA[1]} MPa, "
+                f"as MPa do when taken for bar; {remedy}"
+            )
 
 
 class _Finder:
@@ -96,10 +136,7 @@ class _Finder:
             for gauge in support.gauges
         }
         for watch in engine.hazards.faces:
-            watch.on_cycle = partial(self._add, watch)
-            engine.points[f"{watch.face.id}.weighting"].listeners += (
-                partial(self._note_weighting, watch),
-            )
+            watch.tabulate(partial(self._add, watch), partial(self._note_weighting, watch))
         for id_ in gauges - self._support_of.keys():  # a [[sensor]] that belongs to no face
             point = engine.points[id_]
             to_mpa = conversion(point.signal.unit, "MPa")
@@ -122,11 +159,12 @@ class _Finder:
     def summarise(self) -> None:
         warn(f"{self._cycles:,} cycles and {len(self._weightings):,} weightings")
         for watch in self._engine.hazards.faces:
-            for name in ("leaking", "stuck"):
-                if ids := watch.listed(name):
+            lists = {"leaking": watch.legs.leaking_legs(), "stuck": watch.legs.stuck_gauges()}
+            for name, ids in lists.items():
+                if ids:
                     warn(f"{watch.face.id}: {LISTS[name].en} at the end: {listed(ids, 20)}")
 
-    def _note_weighting(self, watch: FaceWatch, ts: int, value: float, quality: int) -> None:
+    def _note_weighting(self, watch: FaceWatch) -> None:
         if weighting := watch.legs.weighting or watch.legs.last_weighting:
             self._weightings[watch.face.id, weighting.start_ms] = watch, weighting
 

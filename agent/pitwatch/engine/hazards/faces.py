@@ -26,7 +26,8 @@ class _State(msgspec.Struct):
 class FaceWatch:
     def __init__(self, face: Face, desk: Desk) -> None:
         self.face = face
-        self.on_cycle: Callable[[Cycle], None] | None = None
+        self._on_cycle: Callable[[Cycle], None] | None = None
+        self._on_review: Callable[[], None] | None = None
         self._site_desk, self._desk, self._timeline = desk, desk.of(face.id), desk.timeline
         self.legs = analysis.Face.of(
             {support.id: [g.signal for g in support.gauges] for support in face.supports},
@@ -60,9 +61,9 @@ class FaceWatch:
         self._saved_at = self._timeline.now
         self._desk.save("face", self._state)
 
-    def listed(self, name: str) -> list[str]:
-        """The gauges on one of the face's lists, such as "leaking"."""
-        return self._state.lists.get(name, [])
+    def tabulate(self, on_cycle: Callable[[Cycle], None], on_review: Callable[[], None]) -> None:
+        """For a table of cycles and weightings, in place of the face's signals and alarms."""
+        self._on_cycle, self._on_review = on_cycle, on_review
 
     def _await_reading(self) -> None:
         """Reviews follow readings, so that time alone ends nothing and a gap costs nothing."""
@@ -77,10 +78,12 @@ class FaceWatch:
         self._timeline.at(due, self._review)
 
     def _note_cycle(self, cycle: Cycle) -> None:
-        if self.on_cycle:
-            self.on_cycle(cycle)
+        if self._on_cycle:
+            self._on_cycle(cycle)
 
     def _note_move(self, gauge: Gauge) -> None:
+        if self._on_cycle:
+            return
         if not self._moved:
             self._timeline.at(self._timeline.now + GATHER_MS, self._report_resistances)
         self._moved.add(gauge.support)
@@ -104,9 +107,12 @@ class FaceWatch:
     def _review(self) -> None:
         self._reviewed_at = self._timeline.now
         self._await_reading()
+        self.legs.review(self._timeline.wall)
+        if self._on_review:
+            self._on_review()
+            return
         read = [gauge for gauge in self._gauges if not gauge.point.quality & NO_VALUE]
         ts = max((gauge.leg.ts for gauge in read), default=0) or self._timeline.wall
-        self.legs.review(self._timeline.wall)
         # One doubtful reading among hundreds may be the very one that made the load look light.
         quality = UNCERTAIN if any(gauge.point.quality for gauge in read) else GOOD
         live_lines = {
