@@ -149,7 +149,7 @@ class Agent:
         while True:
             wait_ms = (due if due < timeline.next_due else timeline.next_due) - timeline.now
             if self._may_gather and wait_ms > 0 and not writing:
-                time.sleep(_GATHER_S)
+                select.select((), (), (), _GATHER_S)  # time.sleep fails under libfaketime
             readable, writable, _ = select.select(
                 reading, writing, (), wait_ms / 1000 if wait_ms > 0 else 0
             )
