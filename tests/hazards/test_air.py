@@ -73,12 +73,25 @@ def test_the_models_sources_add_up_to_its_prediction(tmp_path):
         "gas_content = 5\nthickness = 3\ndip = 6\nrecovery = 92\nadvance = 5\nwall_rock = 1\n"
         "fault = 0.5\nfold = 0.5\nadjacent_gas_content = 4\nadjacent_thickness = 1\nspacing = 25\n"
     )
-    rig = Rig(tmp_path, HEADS, EMISSION, seam)
-    steadily(rig, {"T2": 0.6, "V": 2, "CO": 1}, 2)
+    split = 'face_methane = "T1"\nintake_methane = 0.1\ndrainage = 1.5\n'
+    rig = Rig(tmp_path, HEADS, plain("T1", "ch4", "%"), EMISSION, split, seam)
+    steadily(rig, {"T1": 0.4, "T2": 0.6, "V": 2, "CO": 1}, 2)
     rig.wait(1)
     parts = [value(rig, id_) for id_ in rig.engine.points if id_.startswith("E.predicted.")]
     assert len(parts) == 3 and sum(parts) == pytest.approx(value(rig, "E.predicted"), rel=1e-4)
     assert value(rig, "E.of_predicted") == pytest.approx(900 / value(rig, "E.predicted"))
+    assert [value(rig, "E.from_face"), value(rig, "E.from_goaf")] == pytest.approx([4.5, 4.5])
+    assert value(rig, "E.of_predicted.face") == pytest.approx(450 / parts[0])
+    assert value(rig, "E.of_predicted.goaf") == pytest.approx(450 / sum(parts[1:]))
+    for face in (0, 0.9):  # a head that sits in a layer of gas, or in clean air
+        steadily(rig, {"T1": face, "T2": 0.6, "V": 2, "CO": 1}, 1)
+        assert value(rig, "E.from_face") + value(rig, "E.from_goaf") == pytest.approx(9)
+
+
+def test_the_least_airflow_that_a_number_can_hold_is_no_crash(tmp_path):
+    emission = '[[emission]]\nid = "E"\nmethane = "T2"\nairflow = "Q"\n'
+    rig = Rig(tmp_path, HEADS, plain("Q", "airflow", "m3/min"), emission)
+    assert rig.send_all({"T2": 0, "Q": 5e-324}) == []
 
 
 WEATHER = (

@@ -6,7 +6,7 @@ from pydantic import Field
 
 from pitwatch.mining import emission as formulas
 from pitwatch.mining.gas_indices import co_make_l_min
-from pitwatch.site.description import Input
+from pitwatch.site.description import Input, Signal
 from pitwatch.site.draft import Draft
 from pitwatch.site.entries import Entry, Place
 from pitwatch.site.hazards.builder import (
@@ -47,6 +47,7 @@ _ABOVE_EXPECTED = limit(
 class EmissionEntry(ModelledEntry):
     methane: SignalId
     intake_methane: SignalId | float = 0
+    face_methane: SignalId | None = None
     airflow: SignalId | None = None
     air_speed: SignalId | None = None
     area_m2: Positive | None = None
@@ -139,6 +140,9 @@ def add_emission(draft: Draft, place: Place, entry: EmissionEntry) -> None:
             [emission, part.input("model", predicted.id, _FLOW)],
             percent,
         )
+    if entry.face_methane:
+        heads = [*in_air, given("drainage", _FLOW), given("face_methane", "%")]
+        _add_sources(part, heads, predicted)
     by_source = {} if entry.baseline is None else _read_baseline(place, entry.baseline)
     if by_source:
         _add_baseline(part, by_source, emission, alarms=not entry.names_a_bundle)
@@ -150,6 +154,40 @@ def _emission(airflow: float, methane: float, intake: float, drainage: float) ->
     if airflow <= 0:
         return None
     return formulas.absolute_emission_m3_min(airflow, max(methane, intake), intake, drainage)
+
+
+def _from_face(
+    airflow: float, methane: float, intake: float, _drainage: float, face: float
+) -> float | None:
+    return _emission(airflow, min(face, methane), intake, 0)
+
+
+def _from_goaf(
+    airflow: float, methane: float, intake: float, drainage: float, face: float
+) -> float | None:
+    return _emission(airflow, methane, max(face, intake), drainage)
+
+
+def _add_sources(part: Builder, heads: list[Input | float], predicted: Signal | None) -> None:
+    """A head at the face's end, ahead of the corner where the goaf breathes out, parts the two.
+
+    Gas of adjacent seams comes through the goaf and the drainage, so no head can tell it apart.
+    """
+    signals = part.draft.site.signals
+    for name, (en, zh), compute, sources in (
+        ("face", ("the face", "工作面"), _from_face, ("mined_seam",)),
+        ("goaf", ("goaf and adjacent seams", "采空区及邻近层"), _from_goaf, ("goaf", "adjacent")),
+    ):
+        label = Words(f"emission of {en}", f"{zh}瓦斯涌出量")
+        measured = part.formula(part.signal(f"from_{name}", _FLOW, label), heads, compute)
+        estimates = [f"{part.id}.predicted.{source}_emission" for source in sources]
+        if all(id_ in signals for id_ in estimates):
+            label = Words(f"{label.en} against the prediction", f"{label.zh}与预测值之比")
+            part.formula(
+                part.signal(f"of_predicted.{name}", "%", label, like=predicted),
+                [measured, *(part.input("model", id_, _FLOW) for id_ in estimates)],
+                lambda flow, *expected: percent(flow, sum(expected)),
+            )
 
 
 def _add_baseline(
