@@ -27,7 +27,7 @@ from pitwatch.words import Words
 ALARM = "models.drift"
 _FACT = "accuracy "
 _SPELLS, _FEWEST_SPELLS = 12, 6
-_FEWEST_A_SPELL = 3
+_FEWEST_A_SPELL, _LOOKS_A_SPELL = 3, 30
 _RAISING_SHARE, _CLEARING_SHARE = 2 / 3, 1 / 4
 _NAMES_SHOWN = 8
 _NOT_COUNTED = UNSOUND | LATE | RESTORED
@@ -82,7 +82,7 @@ class _Tracker:
         self._spell = record.spells[-1]
         self._earlier = _sum(record.spells[:-1])
         self._ends = 0
-        point.listeners += (self._take,)
+        self._listen()
 
     def take_miss(self, miss: float) -> None:
         if abs(miss) < 1e100:
@@ -106,6 +106,9 @@ class _Tracker:
             figures.expected_rmse = self._expected_rmse and _rounded(self._expected_rmse)
         return figures
 
+    def _listen(self) -> None:
+        self.point.listeners += (self._take,)
+
     def _take(self, ts: int, value: float, quality: int) -> None:
         if not quality:
             self._spell.inside += 1
@@ -117,6 +120,9 @@ class _Tracker:
             self._spell.inside += 1
         if self.label:
             self.label.take_estimate(ts, value)
+        else:  # a sample tells the share as well, and the other estimates then cost nothing
+            self.point.listeners = tuple(x for x in self.point.listeners if x != self._take)
+            self._timeline.at(self._timeline.now + self._spell_ms // _LOOKS_A_SPELL, self._listen)
         if self._timeline.now >= self._ends:
             self._end_spell()
 
