@@ -11,7 +11,7 @@ from helpers.rig import Rig
 from helpers.sites import sensor, write_site
 from pitwatch.forecast.forecaster import Forecaster
 from pitwatch.forecast.windows import Series
-from pitwatch.inputs.readings import CALIBRATION
+from pitwatch.inputs.readings import CALIBRATION, OVER_RANGE, RETAINED
 from pitwatch.models.bundle import Bundle
 from pitwatch.models.loading import load_bundles
 from pitwatch.replay.player import Player
@@ -105,6 +105,43 @@ def test_a_failed_or_strange_input_clears_nothing(mine):
     assert "raised ahead.fault warning" in hold(mine, QUIET | {"cutting": math.nan}, 2)
     assert "raised ahead.range warning" in hold(mine, QUIET | {"T1": 0.01}, 12)
     assert mine.state("ahead.high") == "unacknowledged"
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [{"status": bit} for bit in (RETAINED, CALIBRATION, OVER_RANGE)] + [{"age": 3600}],
+)
+@pytest.mark.parametrize("doubted", QUIET)
+def test_only_fresh_readings_of_every_input_clear_it(mine, doubted, doubt):
+    warned(mine)
+    for row in range(10):
+        mine.wait(PERIOD_S)
+        # An old stamp that keeps pace would be a clock running steadily at another offset.
+        how = {"age": doubt["age"] * (row + 1)} if "age" in doubt else doubt
+        for name, value in QUIET.items():
+            mine.send(value, name, after=0, **(how if name == doubted else {}))
+    assert mine.engine.board.is_active("ahead.high")
+    assert "cleared ahead.high warning" in hold(mine, QUIET, 20)
+
+
+def test_a_surge_beyond_the_trained_range_warns(mine):
+    hold(mine, QUIET, 10)
+    events = hold(mine, {"T1": 3.0, "cutting": 1}, 2)
+    assert {"raised ahead.high warning", "raised ahead.range warning"} <= set(events)
+
+
+def test_noise_round_the_edge_of_the_trained_range_is_not_announced_again_and_again(mine, bundle):
+    trained = Bundle.load(bundle).manifest.forecast.signals[0]
+    edge, span = trained.low, trained.high - trained.low
+
+    def notices(*values):
+        events = [event for value in values for event in hold(mine, QUIET | {"T1": value}, 8)]
+        return [event.split()[0] for event in events if "ahead.range" in event]
+
+    just_past, far_past = edge - 0.05 * span, edge - 0.15 * span
+    assert notices(edge, just_past, edge, just_past) == []
+    assert notices(far_past, just_past, far_past, just_past) == ["raised"]
+    assert notices(edge) == ["cleared"]
 
 
 @pytest.mark.parametrize("checkpoint_at", [None, 40])

@@ -9,7 +9,7 @@ import numpy as np
 
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Cause
-from pitwatch.alarms.limits import LimitWatch
+from pitwatch.alarms.limits import LimitWatch, tolerance
 from pitwatch.alarms.wording import forecast_note
 from pitwatch.engine.gather import Gatherer
 from pitwatch.engine.model_health import ModelHealth, crash, no_reading_of
@@ -182,7 +182,12 @@ class ForecastBatch:
         self._outputs.report(point, row.ts, in_site_unit(peak), quality, None, *interval)
         for end, value in zip(ends, interval, strict=True):
             self._outputs.report(end, row.ts, value, quality)
-        self._health.review(point, self._spec.signals, row.present)
+        signals = self._spec.signals
+        is_marginal = not self._health.is_untroubled and not all(
+            each.low - tolerance(each.low) <= value <= each.high + tolerance(each.high)
+            for each, value in zip(signals, row.present, strict=True)
+        )
+        self._health.review(point, signals, row.present, is_marginal)
 
     def _fail(self, row: _Row, reason: Words | None) -> None:
         for point in (row.forecast.point, *row.forecast.ends):

@@ -81,8 +81,14 @@ class ModelHealth:
         message = Words(f"model unavailable: {reason.en}", f"模型不可用：{reason.zh}")
         self._unavailable.begin(point.signal.id, message)
 
-    def review(self, point: Point, inputs: Sequence[Input], values: Sequence[float]) -> None:
-        """After each estimate, which the model made from these values."""
+    def review(
+        self,
+        point: Point,
+        inputs: Sequence[Input],
+        values: Sequence[float],
+        is_marginal: bool = False,
+    ) -> None:
+        """After each estimate from these values. Marginal ones leave a range notice as it is."""
         model_id = point.signal.id
         if point.quality & UNAVAILABLE:
             self.fail(point, Words("it gave no number", "未给出数值"))
@@ -92,7 +98,7 @@ class ModelHealth:
         if point.quality & EXTRAPOLATED:
             told = self._extrapolating.causes.get(model_id)
             self._extrapolating.begin(model_id, told or _outside_range(inputs, values))
-        elif model_id in self._extrapolating.causes and not point.quality:
+        elif model_id in self._extrapolating.causes and not (point.quality or is_marginal):
             self._extrapolating.end(
                 point,
                 Words("its inputs are inside the trained range again", "输入已回到训练范围内"),

@@ -19,5 +19,11 @@ class Unheeded(ModelHealth):
     def fail(self, point: Point, reason: Words) -> None:
         pass
 
-    def review(self, point: Point, inputs: Sequence[Input], values: Sequence[float]) -> None:
+    def review(
+        self,
+        point: Point,
+        inputs: Sequence[Input],
+        values: Sequence[float],
+        is_marginal: bool = False,
+    ) -> None:
         pass

@@ -16,6 +16,8 @@ INTERVAL = (0.05, 0.95)
 ROWS_AT_ONCE = 8192
 CLEARING_SHARE = 0.75
 """A warning clears below this share of the chance that raises it."""
+RANGE_MARGIN = 0.1
+"""Of a signal's trained span. Noise alone passes the extremes of any log, sooner or later."""
 
 
 class Misses:
@@ -60,8 +62,10 @@ class Forecaster:
             )
         self.bundle, self.spec = bundle, manifest.forecast
         self.misses = Misses(self.spec.misses, self.spec.shares, self.spec.resolution)
-        ranges = np.array([(each.low, each.high) for each in self.spec.signals], np.float32)
-        self._lowest, self._highest = ranges.T
+        low, high = np.array([(each.low, each.high) for each in self.spec.signals]).T
+        margin = RANGE_MARGIN * (high - low)
+        margin[0] = max(margin[0], self.spec.resolution)
+        self._lowest, self._highest = np.array([low - margin, high + margin], np.float32)
 
     def run(self, present: Floats, past: Floats) -> Outlook:
         with np.errstate(over="ignore", invalid="ignore"):  # the bundle refuses what overflows
