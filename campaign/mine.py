@@ -79,11 +79,13 @@ class Mine:
             for sensor in self._sensors if sensors is None else sensors:
                 self._send(sensor, self._note(sensor, value))
 
-    def swing(self, times: int) -> None:
-        """Each sensor sends one message in which it goes over the limit and back, many times."""
-        for sensor in self._sensors[len(self.parked) :]:
+    def swing(self, times: int) -> int:
+        """In one message each, sensors go over the limit and back. Returns how many readings."""
+        swinging = self._sensors[len(self.parked) :]
+        for sensor in swinging:
             with self._lock:
                 self._send(sensor, [self._note(sensor, v) for v in (CRITICAL, CLEAN) * times])
+        return 2 * times * len(swinging)
 
     def publish(self, topic: str, payload: bytes) -> None:
         with self._lock:

@@ -5,6 +5,7 @@ Sensors publish to one broker, and the control room listens on the uplink's.
 
 import csv
 import io
+import math
 import re
 import time
 from collections.abc import Callable, Iterator
@@ -207,7 +208,8 @@ class Trial:
         for when, signal, value, _ in list(csv.reader(io.StringIO(export.stdout)))[1:]:
             ts = round(datetime.fromisoformat(when).timestamp() * 1000)
             key = signal, ts, float(value) if value else None
-            assert key not in stored or not value, f"{key} is in the history twice"
+            is_number = math.isfinite(float(value or "nan"))  # garbage has no time of its own
+            assert not (is_number and key in stored), f"{key} is in the history twice"
             stored.add(key)
         return stored
 

@@ -1,9 +1,12 @@
 """The disk fills, turns read-only, slows or stalls, and the database is damaged."""
 
 import json
+import os
 import shutil
+import sqlite3
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 
 from campaign.faults import Disk, Health
@@ -69,7 +72,9 @@ def lost_store(trial: Trial) -> None:
             path.write_bytes(trial.random.randbytes(path.stat().st_size))
 
     def cut_short() -> None:
-        _without_log(data).write_bytes((data / "pitwatch.db").read_bytes()[:6000])
+        with closing(sqlite3.connect(path := data / "pitwatch.db")) as database:
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        os.truncate(path, path.stat().st_size // 2)
 
     def put_back() -> None:
         _without_log(data).unlink()

@@ -89,10 +89,11 @@ def uplink_outage(trial: Trial) -> None:
             return underground.status.get("links", {}).get("uplink", {})
 
         far.is_dropping = True
-        for _ in range(pile // 3600 + 1):
-            trial.mine.swing(10)
-            trial.mine.await_broker()
-        until(lambda: uplink().get("events_waiting", 0) >= pile, "the events to pile up")
+        made = 0
+        while made < pile:
+            made += trial.mine.swing(18 if trial.is_short else 36)
+            until(lambda made=made: uplink().get("events_waiting", 0) >= made * 0.98, "the pile")
+        until(lambda: uplink()["events_waiting"] >= pile, "the whole pile")
         until(lambda: uplink()["problem"], "the heartbeat to name the outage")
         trial.kill()
         trial.agent.start()
