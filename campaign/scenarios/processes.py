@@ -37,19 +37,20 @@ def kills(trial: Trial) -> None:
     trial.set_up()
     trial.begin()
     count = 4 if trial.is_short else KILLS_A_ROUND
-    start_s = 0.5
+    start_s, was_online = 0.5, True
     for number in range(count):
-        wills, began = trial.room.wills, time.monotonic()
+        wills = trial.room.wills
         trial.kill()
+        began = now_ms()
         trial.agent.start()
-        if number % 4 == 3:
-            time.sleep(trial.random.uniform(0.5, 1) * start_s)
-            continue
-        if number % 4 or not number:
+        if was_online:
             until(lambda wills=wills: trial.room.wills > wills, "the will")
-        trial.await_status(lambda _: True)
-        start_s = time.monotonic() - began
-        time.sleep(trial.random.uniform(0, trial.random.choice((0.05, 0.5))))
+        if was_online := number % 4 != 2:
+            trial.await_status(lambda status, began=began: status["ts"] > began)
+            start_s = (now_ms() - began) / 1000
+            time.sleep(trial.random.uniform(0, trial.random.choice((0.05, 0.5))))
+        else:
+            time.sleep(trial.random.uniform(0.5, 1) * start_s)
     trial.result.notes.append(f"{count} kills")
     trial.finish()
 
