@@ -11,7 +11,7 @@ from zoneinfo import ZoneInfo
 import psutil
 from playwright.sync_api import expect
 
-from helpers.live import pitwatch, until
+from helpers.live import PATIENCE_S, pitwatch, until
 from helpers.sites import sensor
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -142,6 +142,36 @@ def test_shelving_calibration_a_changed_site_other_gateways_and_a_frozen_server(
     expect(page.locator("#loud")).to_contain_text("lost its connection")
     served.process.send_signal(signal.SIGCONT)
     expect(page.locator("#loud")).to_be_empty()
+
+
+def test_alarms_that_the_broker_withholds_are_never_shown_as_calm(
+    broker, gateway, control_room, console, page
+):
+    agent = gateway(broker)
+    room = control_room(broker).await_agent()
+    room.send(1.1)
+    until(lambda: "T1.high" in room.alarms)
+    room.client.on_message = None  # it takes nothing but JSON
+    room.publish("alarms/T1.high", b"", retain=True).wait_for_publish(PATIENCE_S)
+    page.goto(console(agent.site).url)
+    expect(page.locator("#loud")).to_contain_text("ALARMS MISSING")
+    expect(page.locator("#worst")).to_have_text("Alarms unknown")
+    page.click("#loud")
+    expect(page.locator("#horn")).to_have_text("Silence horn")
+
+
+def test_a_silenced_horn_sounds_for_trouble_that_goes_and_comes_back(
+    broker, gateway, console, page
+):
+    served = console(gateway(broker).site)
+    page.goto(served.url)
+    for _ in range(2):
+        expect(page.locator("#worst")).to_have_text("No active alarm")
+        page.click("#worst")
+        served.process.send_signal(signal.SIGSTOP)
+        expect(page.locator("#horn")).to_have_text("Silence horn")
+        page.click("#horn")
+        served.process.send_signal(signal.SIGCONT)
 
 
 def test_accounts_decide_who_sees_and_who_acts(broker, gateway, control_room, console, page):

@@ -1,10 +1,12 @@
 """What the pages are given to draw."""
 
 import time
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from helpers.live import pitwatch
 from helpers.sites import make_site, sensor
 from pitwatch.console import models
 from pitwatch.console.catalogue import Catalogue
@@ -12,7 +14,7 @@ from pitwatch.console.latest import Latest
 from pitwatch.console.places import heat_map
 from pitwatch.console.refusal import Refusal
 from pitwatch.console.trends import trend
-from pitwatch.history.reader import History
+from pitwatch.history.reader import History, Reading
 from pitwatch.history.writer import add_readings
 from pitwatch.inputs.readings import CALIBRATION, FAULT
 from pitwatch.models.bundle import Bundle
@@ -114,6 +116,44 @@ def test_a_latest_value_is_old_after_its_sensors_silence_or_if_stamped_far_ahead
     latest.refresh()
     values = latest.of(Catalogue(site), "ABCD")
     assert {id_: value.stale for id_, value in values.items()} == {"A": False, "B": True, "C": True}
+
+
+def test_an_imported_log_is_never_live_and_is_a_line_however_coarse(tmp_path):
+    site, log = make_site(tmp_path, sensor(more="stale_after_s = 60")), tmp_path / "log.csv"
+    minutes = [*range(0, 25, 5), *range(50, 60, 5)]
+    log.write_text("time,T1\n" + "".join(f"2020-01-01T00:{n:02}:00Z,0.5\n" for n in minutes))
+    history, catalogue, start = History(site.data_dir), Catalogue(site), 1_577_836_800_000
+    latest = Latest(history)
+    latest.refresh()
+    assert pitwatch("import", site.path, log).returncode == 0
+    latest.refresh()
+    assert latest.of(catalogue, ["T1"])["T1"].stale
+    found = trend(history, catalogue, site.signals["T1"], start, start + HOUR)
+    assert np.isnan(found["high"]).nonzero()[0].tolist() == [5]
+
+
+def test_what_came_during_a_stall_is_as_old_as_it_may_be(tmp_path, monkeypatch):
+    catalogue = Catalogue(make_site(tmp_path, sensor(more="stale_after_s = 60")))
+    clock, readings = SimpleNamespace(now=START / 1000), {}
+    clock.time = clock.monotonic = lambda: clock.now
+    monkeypatch.setattr("pitwatch.console.latest.time", clock)
+    latest = Latest(SimpleNamespace(latest=lambda: readings))
+    latest.refresh()
+    # Then a reading that has just come, from a sensor whose clock is an hour slow.
+    for pause_s, ts, is_stale in [(3600, START, True), (1, START + 1000, False)]:
+        clock.now += pause_s
+        readings["T1"] = Reading(ts, 0.5, 0)
+        latest.refresh()
+        assert latest.of(catalogue, ["T1"])["T1"].stale == is_stale
+
+
+@pytest.mark.parametrize("age", [0, HOUR])
+def test_a_stopped_models_last_estimate_is_old_although_its_sensors_read(tmp_path, age):
+    site, now = make_site(tmp_path, sensor(), MODEL), int(time.time() * 1000)
+    readings = {("T1", "%"): ([now], [0.5], 0), ("goaf", "°C"): ([now - age], [25], 0)}
+    latest = Latest(stored(site, readings))
+    latest.refresh()
+    assert latest.of(Catalogue(site), ["goaf"])["goaf"].stale == bool(age)
 
 
 def test_the_subsidence_calculator(tmp_path):

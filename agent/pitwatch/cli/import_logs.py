@@ -18,7 +18,7 @@ from pitwatch.engine.point import SensorPoint
 from pitwatch.history.archive import HISTORY_FILE
 from pitwatch.history.outcome import MB
 from pitwatch.history.writer import Bulk, add_readings
-from pitwatch.inputs.readings import status_bits
+from pitwatch.inputs.readings import IMPORTED, status_bits
 from pitwatch.replay.player import TimedReading
 from pitwatch.site.load import load_site
 
@@ -84,7 +84,7 @@ def _by_sensor(rows: NDArray[np.void], points: list[SensorPoint]) -> Bulk:
 
 def _qualities(point: SensorPoint, rows: NDArray[np.void]) -> NDArray[np.int64]:
     """As the agent would have labelled the values. Each distinct one is judged once."""
-    qualities = rows["status"].astype(np.int64)
+    qualities = rows["status"].astype(np.int64) | IMPORTED
     for status in np.unique(rows["status"]).tolist():
         which = rows["status"] == status
         values, places = np.unique(rows["value"][which], return_inverse=True)

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from pitwatch.models.manifest import BundleError, Interval, Manifest, read_manifest
-from pitwatch.site.description import Input, Model, Sensor, Signal, Site
+from pitwatch.site.description import Input, Sensor, Signal, Site
 from pitwatch.site.hazards import parts
 from pitwatch.words import Words
 
@@ -43,6 +43,12 @@ class Catalogue:
             with suppress(BundleError):  # the heartbeat says why such a model is not running
                 self.manifests[folder] = read_manifest(folder)
         self.models = {model.output.id: model for model in site.models}
+        self._running_models = {
+            signal.id: model
+            for model in site.models
+            if any(isinstance(given, Input) for given in model.inputs)
+            for signal in (model.output, *model.parts.values())
+        }
         self.stations = {station.id: station for station in site.stations}
         self.faces = {face.id: face for face in site.faces}
         self.witnesses = _witnesses(site)
@@ -51,9 +57,15 @@ class Catalogue:
             msgspec.json.encode(list(map(self._summary, site.signals.values())))
         )
 
-    @staticmethod
-    def has_live_inputs(model: Model) -> bool:
-        return any(isinstance(given, Input) for given in model.inputs)
+    def renewed_within_s(self, signal_id: str) -> float:
+        """How long it may go without a new value. Infinite for one that is stored as it changes.
+
+        A model that has stopped leaves its last estimate behind, while its sensors read on.
+        """
+        model = self._running_models.get(signal_id)
+        if model is None:
+            return math.inf
+        return model.every_s + max(each.stale_after_s for each in self.witnesses[signal_id])
 
     def interval_of(self, signal_id: str) -> Interval | None:
         model = self.models.get(signal_id)

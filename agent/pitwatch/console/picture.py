@@ -113,6 +113,7 @@ def _gateway(view: SiteView, now: int) -> dict[str, object]:
         "site": view.id,
         "trouble": view.trouble,
         "losses": view.losses,
+        "unseen": view.unseen_alarms,
         "heartbeat": {
             "heard": None if age_s is None else now - round(age_s * 1000),
             "state": beat.state,

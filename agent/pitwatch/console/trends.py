@@ -11,7 +11,7 @@ from pitwatch.history.reader import History, Overview
 from pitwatch.inputs.readings import (
     CALIBRATION,
     EXTRAPOLATED,
-    HISTORY,
+    FROM_A_LOG,
     NO_VALUE,
     OVER_RANGE,
     UNCERTAIN,
@@ -42,13 +42,15 @@ def trend(
     history: History, catalogue: Catalogue, signal: Signal, start: int, end: int
 ) -> dict[str, object]:
     own = trace = _read(history, signal, start, end)
-    witnesses, model = catalogue.witnesses[signal.id], catalogue.models.get(signal.id)
+    witnesses, renewed_s = catalogue.witnesses[signal.id], catalogue.renewed_within_s(signal.id)
     stale_after_s = max(witness.stale_after_s for witness in witnesses)
-    if signal.basis == "derived" or (model and not catalogue.has_live_inputs(model)):
+    if renewed_s < np.inf:
+        trace = _with_gaps(own, renewed_s)
+    elif signal.basis == "derived" or signal.id in catalogue.models:
         heard = _merged([_read(history, witness, start, end) for witness in witnesses])
         trace = _held(own, _value_before(history, signal, start), _with_gaps(heard, stale_after_s))
     else:
-        trace = _with_gaps(own, stale_after_s + (model.every_s if model else 0))
+        trace = _with_gaps(own, stale_after_s)
     remarks = own.flags & _REMARKABLE
     marked = remarks.nonzero()[0]
     return {
@@ -75,7 +77,7 @@ def trend(
 def _longest_silences_ms(ts: Integers, flags: Integers, stale_after_s: float) -> Floats:
     """How long each reading stands. A log may be coarser than the live sensor without a gap."""
     allowed = np.full(len(ts), stale_after_s * 1000, np.float64)
-    logged = flags & HISTORY > 0
+    logged = flags & FROM_A_LOG > 0
     if logged.sum() > _MISSED_ROWS:
         allowed[logged] = max(allowed[0], _MISSED_ROWS * float(np.median(np.diff(ts[logged]))))
     return allowed

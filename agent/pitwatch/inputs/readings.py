@@ -30,9 +30,13 @@ RESTORED = 1 << 17
 """Read before a restart, so it proves nothing about the present."""
 UNSYNCED = 1 << 18
 """Its sender's earlier messages, which say how to read it, were missed."""
+IMPORTED = 1 << 19
+"""Loaded from a log. That casts no doubt on the value, so it has no word."""
 
 NO_VALUE = FAULT | INVALID | OUT_OF_RANGE | UNAVAILABLE
 """With one of these there is no number to hold against a limit."""
+FROM_A_LOG = HISTORY | IMPORTED
+"""The agent never held such a reading against a limit."""
 
 _WORDS = {
     FAULT: "fault",

@@ -2,7 +2,7 @@
 
 import { fill, h, refill } from "./dom.js";
 import { ago, dateTime, duration, moment } from "./format.js";
-import { awaits, isLive, isLost, isQuiet, isStanding, live, now } from "./live.js";
+import { awaits, isLive, isLost, isQuiet, isStanding, knowsEveryAlarm, live, now } from "./live.js";
 import { alarmMark, levelClass, levelMark, messageOf, reading } from "./marks.js";
 import { hornState, play, silence, sound } from "./sound.js";
 import { say, t } from "./words.js";
@@ -31,17 +31,19 @@ export function banner(links, buttons) {
     const trouble = whyNotLive();
     const unanswered = live.alarms.filter(awaits);
     document.body.classList.toggle("stale", !isLive());
+    const unseen = live.picture?.gateways[0].unseen;
     const prefix = trouble ? t("NOT LIVE · ", "非实时 · ") : unanswered.length ? `(${unanswered.length}) ` : "";
     document.title = `${prefix}${live.site.id} · pitwatch`;
     sound([
       ...(trouble ? [{ id: "lost", call: "lost" }] : []),
+      ...(unseen ? [{ id: `unseen ${unseen}`, call: "lost" }] : []),
       ...unanswered.map((alarm) => ({ id: `${alarm.key} ${alarm.called}`, call: levelClass(alarm.level) })),
     ]);
     time.textContent = dateTime(now());
     time.title = live.site.zone;
     horn.dataset.state = hornState();
     refill(horn, hornWords());
-    refill(loud, trouble && [h("b", t("✕ NOT LIVE", "✕ 非实时数据")), h("span", trouble, " ", lastKnown())]);
+    refill(loud, trouble ? [h("b", t("✕ NOT LIVE", "✕ 非实时数据")), h("span", trouble, " ", lastKnown())] : unseen > 0 && withheld(unseen));
     refill(worst, worstAlarm());
     if (!live.picture) return;
     refill(counts, countTiles(unanswered));
@@ -56,6 +58,13 @@ function whyNotLive() {
   }
   return live.picture?.trouble ? say(live.picture.trouble) + t(".", "。") : null;
 }
+
+const withheld = (count) => [
+  h("b", t("✕ ALARMS MISSING", "✕ 报警未收全")),
+  h("span", t(
+    `Active at the gateway, but not passed on by the broker: ${count}. See History, and check the broker's access rules.`,
+    `网关有 ${count} 条活动报警未从消息服务器收到。请查看历史记录，并检查消息服务器的访问权限。`)),
+];
 
 function lastKnown() {
   const heard = live.picture?.heartbeat?.heard;
@@ -82,18 +91,18 @@ function worstAlarm() {
     const present = latest && h("span.present", h("small", t("Now", "当前")), reading(alarm.signal, latest));
     return [alarmMark(alarm), h("span.text", messageOf(alarm)), present];
   }
-  return h("span.calm", isLive() ? t("No active alarm", "当前无报警") : t("Alarms unknown", "报警状态未知"));
+  return h("span.calm", knowsEveryAlarm() ? t("No active alarm", "当前无报警") : t("Alarms unknown", "报警状态未知"));
 }
 
 function countTiles(unanswered) {
   const { heartbeat, gateways, calibrating } = live.picture;
   const tile = (id, href, label, value, level) =>
     h("a.tile", { id, href }, h("b", level ? levelMark(level, "", value) : String(value)), h("small", label));
-  const count = (value) => (isLive() || value ? value : "?");
+  const count = (value) => (knowsEveryAlarm() || value ? value : "?");
   const blind = heartbeat?.blind_sensors ?? 0;
   const quiet = live.alarms.filter(isQuiet).length;
   const others = gateways.filter((gateway) => gateway.site !== live.site.id);
-  const silent = others.filter((gateway) => gateway.trouble).length;
+  const silent = others.filter((gateway) => gateway.trouble || gateway.unseen).length;
   const elsewhere = live.elsewhere.filter(isStanding);
   const beat = !isLive() ? t("lost", "中断") : heartbeat.state === "degraded" ? t("degraded", "异常") : `● ${duration(now() - heartbeat.heard)}`;
   return [

@@ -29,6 +29,7 @@ let socket, openedAt, heardAt = performance.now();
 export const now = () => (live.picture ? live.picture.now + performance.now() - heardAt : Date.now());
 export const isLost = () => performance.now() - heardAt > SILENCE_MS;
 export const isLive = () => live.isConnected && !isLost() && !live.picture.trouble;
+export const knowsEveryAlarm = () => isLive() && !live.picture.gateways[0].unseen;
 
 function worstFirst(one, other) {
   return (

@@ -32,7 +32,9 @@ export function silence() {
 /** Each reason has an `id`, and the name of its `call`. */
 export function sound(present) {
   reasons = present;
-  if (performance.now() > silencedUntil) silenced.clear();
+  // A reason that goes and comes back, such as a connection lost once more, is new.
+  const standing = performance.now() > silencedUntil ? [] : reasons.map(({ id }) => id);
+  silenced = new Set(standing.filter((id) => silenced.has(id)));
   if (hornState() !== "sounding") return;
   const call = Object.keys(CALLS).find((name) => reasons.some((reason) => reason.call === name));
   if (performance.now() - calledAt >= CALLS[call ?? "alarm"][1]) play(call);

@@ -3,7 +3,7 @@
 import { commandButton } from "../command.js";
 import { empty, fill, h, refill } from "../dom.js";
 import { ago, amount, duration, moment } from "../format.js";
-import { awaits, isLive, isQuiet, isStanding, live, mayOperate, now } from "../live.js";
+import { awaits, isQuiet, isStanding, knowsEveryAlarm, live, mayOperate, now } from "../live.js";
 import { actionOf, alarmMark, levelClass, messageOf, noteOf, reading, tag, titleOf, trendLink } from "../marks.js";
 import { sparkline } from "../sparklines.js";
 import { basisWord, say, stateWord, t } from "../words.js";
@@ -43,7 +43,7 @@ export function alarmsPage(page, query) {
     const isEmpty = !inView.length && !calibrations.firstChild;
     refill(note,
       hidden > 0 && empty(t(`The filter hides ${hidden}.`, `筛选条件隐藏了 ${hidden} 条。`)),
-      isEmpty && empty(isLive() ? t("Nothing here.", "无。") : t("Unknown: the picture is not live.", "未知：当前不是实时数据。")));
+      isEmpty && empty(knowsEveryAlarm() ? t("Nothing here.", "无。") : t("Unknown: alarms are not reaching this page.", "未知：本页面收不到报警。")));
   }
   return update;
 }

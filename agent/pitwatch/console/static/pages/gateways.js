@@ -41,15 +41,16 @@ export function gatewaysPage(page) {
   };
 }
 
-function summaryRow({ site, trouble, heartbeat, losses }) {
+function summaryRow({ site, trouble, heartbeat, losses, unseen }) {
   const isOwn = site === live.site.id;
   const alarms = isOwn ? live.alarms : live.elsewhere.filter((alarm) => alarm.site === site);
   const standing = alarms.filter(isStanding);
-  const state = isLost() ? t("Unknown", "未知")
+  const state = isLost() || !live.isConnected ? t("Unknown", "未知")
     : trouble ? [levelMark("alarm", "", t("Lost", "失联")), h("small", say(trouble))]
     : heartbeat.state === "degraded" ? [levelMark("warning", "", t("Degraded", "异常")), heartbeat.problems.map((each) => h("small", each))]
     : t("Online", "在线");
   const known = (value) => (trouble || value == null ? "?" : value);
+  const none = unseen ? "?" : known(0);
   return [
     [h("b", site), isOwn && h("small", t("this console's", "本站"))],
     state,
@@ -57,8 +58,8 @@ function summaryRow({ site, trouble, heartbeat, losses }) {
     known(heartbeat && duration(heartbeat.uptime_s * 1000)),
     known(heartbeat?.sensors),
     known(heartbeat?.blind_sensors),
-    standing.length ? levelMark(standing[0].level, "", standing.length) : known(0),
-    alarms.filter(awaits).length || known(0),
+    standing.length ? levelMark(standing[0].level, "", standing.length) : none,
+    alarms.filter(awaits).length || none,
     losses.length ? [levelMark("warning", "", t("Yes", "有")), losses.map((loss) => h("small", say(loss)))] : t("None", "无"),
   ];
 }
