@@ -75,5 +75,8 @@ def _replacing(out: Path) -> Iterator[TextIO]:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(target)
+    except OSError as error:
+        error.filename = error.filename or out  # a full disk names no file
+        raise
     finally:
         draft.unlink(missing_ok=True)

@@ -7,9 +7,9 @@ from helpers.rig import Rig
 from helpers.sites import sensor, write_site
 from pitwatch.history.export import pieces
 from pitwatch.history.reader import END_OF_TIME, History
-from pitwatch.history.writer import add_readings
+from pitwatch.history.writer import add_readings, locked
 from pitwatch.inputs.readings import RECORD
-from pitwatch.service.housekeeping import RETRY_MS, SETTLING_MS, Housekeeping
+from pitwatch.service.housekeeping import PATIENCE_MS, RETRY_MS, SETTLING_MS, Housekeeping
 from pitwatch.store.database import Batch
 from pitwatch.store.store import Store
 
@@ -72,6 +72,19 @@ def test_housekeeping_waits_and_turns_outcomes_into_alarms(tmp_path):
     cleared, raised = run_at(SETTLING_MS + 2 * RETRY_MS)
     assert cleared.startswith("cleared history.failing")
     assert raised == "raised history.disk alarm"
+
+
+def test_a_compaction_that_hangs_after_one_failure_alarms(tmp_path):
+    rig, duty = Rig(tmp_path, sensor()), Housekeeping()
+    (tmp_path / "data").write_text("not a folder")
+    duty.attend(rig.engine, 0)
+    until(lambda: duty.attend(rig.engine, SETTLING_MS) or duty.status()["problem"])
+    (tmp_path / "data").unlink()
+    with locked(tmp_path / "data"):
+        for waited in (0, PATIENCE_MS):
+            duty.attend(rig.engine, SETTLING_MS + RETRY_MS + waited)
+        assert rig.collect() == ["raised history.failing alarm"]
+    until(lambda: duty.attend(rig.engine, PATIENCE_MS) or not duty.status()["problem"])
 
 
 @pytest.mark.parametrize(

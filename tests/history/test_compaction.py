@@ -1,13 +1,16 @@
 import multiprocessing
 import os
+import resource
 import shutil
 import signal
 import sqlite3
 from itertools import count
 
 import numpy as np
+import pytest
 
 from helpers.journal import START, Journaller
+from pitwatch.errors import UserError
 from pitwatch.history import compaction
 from pitwatch.history.backup import back_up
 from pitwatch.history.columns import DAY_MS, HOUR_MS
@@ -56,6 +59,61 @@ def test_a_kill_at_any_statement_loses_and_doubles_nothing(store, tmp_path, monk
         if process.exitcode != -signal.SIGKILL:
             break
     assert (process.exitcode, statements > 40) == (0, True)
+
+
+def compact_with_room_for(store, size):
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+    try:
+        store.compact()
+    except UserError:
+        os._exit(3)
+
+
+def test_a_disk_that_fills_at_any_point_loses_and_doubles_nothing(store, tmp_path, monkeypatch):
+    monkeypatch.setattr(compaction, "READINGS_A_TRANSACTION", 2000)
+    monkeypatch.setattr("pitwatch.history.journal._BYTES_A_QUERY", 1)
+    values = np.random.default_rng(1).random(8000).tolist()
+    sent = [(START + n, value, 0) for n, value in enumerate(values)]
+    for start in range(0, len(sent), 1000):
+        store.write(sent[start : start + 1000])
+    store.database.close()
+    original = store.folder
+    for size in count(0, 10_000):
+        store.folder = shutil.copytree(original, tmp_path / str(size))
+        process = multiprocessing.get_context("fork").Process(
+            target=compact_with_room_for, args=(store, size)
+        )
+        process.start()
+        process.join()
+        assert store.stored() == sent
+        outcome = store.compact()
+        assert (outcome.readings, outcome.set_aside, store.stored()) == (len(sent), None, sent)
+        if process.exitcode != 3:
+            break
+    assert (process.exitcode, size > 100_000) == (0, True)
+
+
+def test_shrinking_hands_back_the_journals_space_and_loses_nothing(store):
+    sent = [(START + n, 0.5, 0) for n in range(40_000)]
+    store.write(sent)
+    sent += fill(store, 100, 2)
+    store.compact()
+    compaction.shrink(store.folder)
+    assert sum(path.stat().st_size for path in store.folder.glob("pitwatch.db*")) < 150_000
+    sent += fill(store, 200, 2)
+    assert store.compact().readings == len(sent)
+    assert store.stored() == sent
+
+
+def test_a_damaged_store_is_not_passed_off_as_a_backup(store, tmp_path):
+    fill(store, 0, 3)
+    store.compact()
+    with (store.folder / "history.db").open("r+b") as file:
+        file.seek(-2048, os.SEEK_END)
+        file.write(b"\xff" * 2048)
+    with pytest.raises(UserError, match="damaged"):
+        back_up(store.folder, tmp_path / "copy")
+    assert [path.name for path in tmp_path.iterdir()] == ["data"]
 
 
 def test_the_journal_keeps_only_what_a_restart_reads(store):

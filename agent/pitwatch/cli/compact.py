@@ -6,7 +6,7 @@ from pathlib import Path
 import msgspec
 
 from pitwatch.cli.terminal import warn
-from pitwatch.history.compaction import compact
+from pitwatch.history.compaction import compact, shrink
 from pitwatch.history.concerns import conditions, incidents
 from pitwatch.history.outcome import MB
 from pitwatch.site.load import load_site
@@ -14,12 +14,19 @@ from pitwatch.site.load import load_site
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("site", type=Path, metavar="SITE", help="the site file")
+    parser.add_argument(
+        "--shrink",
+        action="store_true",
+        help="also hand the journal's free space back; best with the agent stopped",
+    )
     parser.add_argument("--json", action="store_true", help="print the outcome as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
     site = load_site(arguments.site)
     outcome = compact(site.data_dir, site.history, [broker.section for broker in site.brokers])
+    if arguments.shrink:
+        shrink(site.data_dir)
     if arguments.json:
         print(msgspec.json.encode(outcome).decode())
         return 0

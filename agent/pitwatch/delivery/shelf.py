@@ -2,7 +2,6 @@
 
 import copy
 import fcntl
-import os
 import shutil
 import time
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ import msgspec
 from pitwatch.delivery.fit import check_fit
 from pitwatch.delivery.orders import ModelOrder
 from pitwatch.delivery.parcel import Files, name_of
+from pitwatch.disk import sync
 from pitwatch.errors import UserError, suggest
 from pitwatch.site.description import Site
 from pitwatch.site.ledger import (
@@ -105,23 +105,15 @@ def _write_bundle(folder: Path, files: Files) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for name, content in files.items():
         _write(folder / name, content)
-    _sync(folder.parent)
+    sync(folder.parent)
 
 
 def _write(path: Path, content: bytes) -> None:
     draft = path.with_suffix(".part")
     draft.write_bytes(content)
-    _sync(draft)
+    sync(draft)
     draft.replace(path)
-    _sync(path.parent)
-
-
-def _sync(path: Path) -> None:
-    handle = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(handle)
-    finally:
-        os.close(handle)
+    sync(path.parent)
 
 
 def _prune(data_dir: Path, *ledgers: Ledger) -> None:

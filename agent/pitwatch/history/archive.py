@@ -3,6 +3,7 @@
 import logging
 import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,7 +21,7 @@ from pitwatch.history.columns import (
     Summaries,
     joined,
 )
-from pitwatch.store.database import DATABASE_FILE, connect, format_of
+from pitwatch.store.database import DATABASE_FILE, connect, format_of, is_corruption
 
 log = logging.getLogger(__name__)
 FORMAT_VERSION = 1
@@ -162,6 +163,14 @@ def require_store(folder: Path) -> list[Path]:
     if not found:
         raise UserError(f"{folder}: there is no store yet; pitwatch run or import creates it")
     return found
+
+
+def is_sound(path: Path) -> bool:
+    try:
+        with closing(connect(path, "rw")) as sql:
+            return sql.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+    except sqlite3.Error as error:
+        return not is_corruption(error)
 
 
 def _blank() -> sqlite3.Connection:

@@ -1,14 +1,14 @@
 """A copy of the data folder as it was at one moment, taken while the agent runs."""
 
-import os
 import secrets
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+from pitwatch.disk import sync
 from pitwatch.errors import UserError
-from pitwatch.history.archive import HISTORY_FILE, require_store
+from pitwatch.history.archive import HISTORY_FILE, is_sound, require_store
 from pitwatch.history.outcome import MB
 from pitwatch.history.writer import LOCK_FILE, locked
 from pitwatch.store.database import DATABASE_FILE, connect
@@ -16,6 +16,7 @@ from pitwatch.store.database import DATABASE_FILE, connect
 # Without the reservation, an agent started on the copy numbers its events from the clock, and so
 # cannot repeat a number that the original has used since.
 _LEFT_OUT = (f"{DATABASE_FILE}*", f"{HISTORY_FILE}*", LOCK_FILE, "corrupt-*", "event-numbers.*")
+_DRAFTS = "*.part"  # of a report, say, and gone a moment later
 
 
 def back_up(data_dir: Path, out: Path) -> int:
@@ -26,16 +27,16 @@ def back_up(data_dir: Path, out: Path) -> int:
     try:
         with locked(data_dir):  # so that no reading moves from one file to the other meanwhile
             shutil.copytree(
-                data_dir, draft, symlinks=True, ignore=shutil.ignore_patterns(*_LEFT_OUT)
+                data_dir, draft, symlinks=True, ignore=shutil.ignore_patterns(*_LEFT_OUT, _DRAFTS)
             )
             for path in require_store(data_dir):
                 _copy_database(path, draft / path.name)
         files = [path for path in draft.rglob("*") if not path.is_symlink()]
         size = sum(path.stat().st_size for path in files if path.is_file())
         for path in (*files, draft):
-            _sync(path)
+            sync(path)
         draft.replace(target)
-        _sync(target.parent)
+        sync(target.parent)
     finally:
         shutil.rmtree(draft, ignore_errors=True)
     return size
@@ -62,11 +63,9 @@ def _copy_database(path: Path, copy: Path) -> None:
             target.execute("PRAGMA journal_mode = DELETE")  # readable on a read-only disk too
     except sqlite3.Error as error:
         raise UserError(f"{path}: it could not be copied: {error}") from None
-
-
-def _sync(path: Path) -> None:
-    handle = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(handle)
-    finally:
-        os.close(handle)
+    # Pages are copied unread, and a damaged backup must not take the place of a sound one.
+    if not is_sound(copy):
+        raise UserError(
+            f"{path}: it or its copy is damaged, so no backup was made; keep your earlier "
+            "backups, and check both disks"
+        )

@@ -12,12 +12,12 @@ from pathlib import Path
 
 from pitwatch.errors import UserError
 from pitwatch.history import live_purge, retention
-from pitwatch.history.archive import HISTORY_FILE, Bookmark
+from pitwatch.history.archive import HISTORY_FILE, Bookmark, is_sound
 from pitwatch.history.journal import Journal, Records, open_live
 from pitwatch.history.outcome import MB, Outcome
 from pitwatch.history.writer import Writer, locked, not_among
 from pitwatch.site.history import HistoryEntry
-from pitwatch.store.database import connect, is_corruption, move_aside
+from pitwatch.store.database import is_corruption, move_aside
 
 READINGS_A_TRANSACTION = 1_500_000
 
@@ -30,7 +30,7 @@ def compact(data_dir: Path, settings: HistoryEntry, brokers: Sequence[str]) -> O
             try:
                 _compact(data_dir, settings, brokers, outcome)
             except sqlite3.Error as error:
-                if not is_corruption(error) or _is_sound(path):
+                if not is_corruption(error) or is_sound(path):
                     raise
                 # Or the journal would grow until it filled the disk.
                 outcome.set_aside = move_aside(path, "corrupt-history").name
@@ -40,6 +40,17 @@ def compact(data_dir: Path, settings: HistoryEntry, brokers: Sequence[str]) -> O
     outcome.free_bytes = shutil.disk_usage(data_dir).free
     outcome.is_disk_low = outcome.free_bytes < settings.low_disk_mb * MB
     return outcome
+
+
+def shrink(data_dir: Path) -> None:
+    """Hand back the space that a long journal took. A running agent's commits wait meanwhile."""
+    try:
+        with locked(data_dir):
+            if live := open_live(data_dir, "rw"):
+                with closing(live):
+                    live.executescript("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")
+    except sqlite3.Error as error:
+        raise UserError(f"{data_dir}: the store cannot be shrunk: {error}") from None
 
 
 def _compact(
@@ -93,11 +104,3 @@ def _batches(journal: Journal, after: int, until: int) -> Iterator[tuple[int, li
         if count >= READINGS_A_TRANSACTION or row == until:
             yield row, lots
             lots, count = [], 0
-
-
-def _is_sound(path: Path) -> bool:
-    try:
-        with closing(connect(path, "rw")) as sql:
-            return sql.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
-    except sqlite3.Error as error:
-        return not is_corruption(error)

@@ -1,7 +1,5 @@
 """Many signals' readings as one table in time order, a bounded piece at a time."""
 
-import os
-import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from itertools import pairwise
@@ -11,6 +9,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
+from pitwatch.csv_output import destination
 from pitwatch.errors import UserError
 from pitwatch.history.columns import Integers, Readings, Series, pick
 from pitwatch.history.reader import History
@@ -72,22 +71,12 @@ def write_parquet(table: Iterable[Piece], zone: ZoneInfo, out: Path) -> None:
             "unit": pa.string(),
         }
     )
-    draft = out.resolve().with_name(f".pitwatch-{secrets.token_hex(6)}.part")
-    try:
-        with draft.open("xb") as file:
-            with ParquetWriter(file, schema, compression="zstd") as writer:
-                for series, which, (ts, value, quality), _ in table:
-                    signals, units = (pa.array(c).take(which) for c in zip(*series, strict=True))
-                    bits, places = np.unique(quality, return_inverse=True)
-                    words = pa.array(map(quality_words, bits.tolist())).take(places)
-                    writer.write_table(pa.table([ts, signals, value, words, units], schema=schema))
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(out.resolve())
-    except OSError as error:
-        raise UserError(f"{out}: cannot be written ({error.strerror or error})") from None
-    finally:
-        draft.unlink(missing_ok=True)
+    with destination(out) as file, ParquetWriter(file.buffer, schema, compression="zstd") as writer:
+        for series, which, (ts, value, quality), _ in table:
+            signals, units = (pa.array(c).take(which) for c in zip(*series, strict=True))
+            bits, places = np.unique(quality, return_inverse=True)
+            words = pa.array(map(quality_words, bits.tolist())).take(places)
+            writer.write_table(pa.table([ts, signals, value, words, units], schema=schema))
 
 
 def _cuts(stretches: list[tuple[int, int, int]], start_ms: int, end_ms: int) -> list[int]:

@@ -5,7 +5,6 @@ archive. A file that exists is never written again, which covers a kill before t
 """
 
 import fcntl
-import os
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -13,6 +12,7 @@ from pathlib import Path
 import msgspec
 
 from pitwatch.csv_output import destination
+from pitwatch.disk import sync
 from pitwatch.history.reader import History
 from pitwatch.reports.compose import compose
 from pitwatch.reports.files import write_report
@@ -116,11 +116,7 @@ def _write(
                 report = report or compose(site, period, record, history, now)
                 write_report(report, language, file_format, out)
                 yield out
-    handle = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(handle)  # the files must outlast a power cut before the ledger says that they do
-    finally:
-        os.close(handle)
+    sync(folder)  # the files must outlast a power cut before the ledger says that they do
 
 
 def _sweep(folder: Path, now: int) -> None:

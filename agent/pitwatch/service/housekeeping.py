@@ -17,6 +17,7 @@ READINGS_BETWEEN = 1_000_000
 RETRY_MS = 60_000
 PATIENCE_MS = 3_600_000
 _FAILURES_TO_ALARM = 2
+_STUCK = "it has been running for over an hour"
 
 
 class Housekeeping:
@@ -37,8 +38,8 @@ class Housekeeping:
         if ended := self._errand.outcome():
             self._conclude(engine, ended, now)
         elif self._errand.is_running:
-            if now - (self._started_at or now) >= PATIENCE_MS and not self._problem:
-                self._problem = "it has been running for over an hour"
+            if now - (self._started_at or now) >= PATIENCE_MS and self._problem != _STUCK:
+                self._problem = _STUCK
                 self._raise_failing(engine.board)
         elif now >= self._not_before and self._is_due(engine, now):
             self._started_at, self._readings_then = now, engine.readings
