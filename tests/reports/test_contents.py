@@ -186,7 +186,38 @@ def test_imported_readings_over_a_limit_are_not_passed_off_as_quiet(mine):
     add_readings(mine.site.data_dir, [{("T1", "%"): ([mine.wall + 5], [1.4], 0)}])
     mine.until(17)
     assert "no alarm on record" in rows(mine.report("night"), "Points")[0]["Remarks"]
+    assert "no alarm on record: T1" in caveats(mine.report("night"))
     assert "No valid reading" in caveats(mine.report("morning"))
+
+
+def test_a_logs_exceedances_are_listed_beside_those_on_record(make_mine, command, tmp_path):
+    mine, log = make_mine(sensor(more=PATIENT)), tmp_path / "log.csv"
+    send_at(mine, 9, 1.1)
+    send_at(mine, 10, 0.1)
+    mine.until(25)
+    logged = {"01:00": 0.2, "02:00": 1.2, "02:30": 1.7, "03:00": 0.2, "09:30": 1.3}
+    log.write_text("time,T1\n" + "".join(f"2026-03-02 {t},{v}\n" for t, v in logged.items()))
+    assert command("import", mine.site.path, log)[0] == 0
+    report = mine.report()
+    found = rows(report, "Exceedances")
+    assert [pick(row, "Level", "Start", "End", "Peak") for row in found] == [
+        ("critical", "02 02:00", "02 03:00", 1.7),
+        ("alarm", "02 09:00", "02 10:00", 1.3),
+    ]
+    assert ["from a log" in row["Response"] for row in found] == [True, False]
+    summary = {name.en: value for name, value in report.summary}
+    assert pick(summary, "Exceedances", "of them critical", "Not acknowledged") == (2, 1, 1)
+    assert "imported logs" in caveats(report)
+
+
+def test_over_range_with_no_number_and_a_long_silence_are_told_at_the_top(make_mine):
+    mine = make_mine(sensor(), '[reports]\npoints = ["none"]\n')
+    readings = [mine.wall + 5, mine.wall + 10], [0.1, math.nan], [0, OVER_RANGE]
+    add_readings(mine.site.data_dir, [{("T1", "%"): readings}])
+    mine.until(9)
+    report = mine.report("night")
+    assert "no alarm on record: T1" in caveats(report)
+    assert "gone unseen: T1" in caveats(report)
 
 
 def test_an_alarm_that_outlives_its_purged_events_is_still_reported(mine):

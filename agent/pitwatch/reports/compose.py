@@ -9,13 +9,15 @@ from pitwatch.reports.alarm_load import alarm_load
 from pitwatch.reports.document import Cell, Moment, Report, Share
 from pitwatch.reports.event_tables import EventTables, is_unanswered, lasted, worst_of
 from pitwatch.reports.figure_tables import load_tables, points_table
+from pitwatch.reports.logged import logged_exceedances
 from pitwatch.reports.periods import Period
-from pitwatch.reports.points import Point, read_peaks, read_points
-from pitwatch.reports.record import Record
+from pitwatch.reports.points import Point, reached_a_limit, read_peaks, read_points
+from pitwatch.reports.record import Record, Span
 from pitwatch.site.description import Site
 from pitwatch.words import Words
 
 _SHIFTS = {"night": "夜班", "morning": "早班", "evening": "中班"}
+_WELL_WATCHED, _MOST_NAMED = 0.9, 10
 _OPERATOR = Words("Monitoring operator", "监测值班员")
 _SHIFT_SIGNATORIES = [
     _OPERATOR,
@@ -38,7 +40,10 @@ def compose(site: Site, period: Period, record: Record, history: History, now: i
         [span for span in spans if span.first.kind == kind] for kind in ("limit", "fault", "system")
     )
     points = list(read_points(site, history, start, end))
-    alarmed = {span.first.signal for span in spans}
+    exceedances += logged_exceedances(site, history, points, record, start, end)
+    exceeded = {span.first.signal for span in exceedances}
+    unalarmed = [p.id for p in points if p.id not in exceeded and reached_a_limit(p)]
+    alarmed = {*exceeded, *unalarmed, *(span.first.signal for span in spans)}
     listed = [
         point
         for point in points
@@ -82,7 +87,7 @@ def compose(site: Site, period: Period, record: Record, history: History, now: i
         record.head,
         particulars,
         summary,
-        list(_caveats(site, period, record, points, now)),
+        [*_caveats(site, period, record, points, now), *_unwatched(points, exceedances, unalarmed)],
         _SHIFT_SIGNATORIES if period.shift else _DAY_SIGNATORIES,
         [
             tables.open_items(states),
@@ -150,4 +155,33 @@ def _caveats(
         yield Words(
             "Some estimates come from models trained on simulated data, and are marked so.",
             "部分估计值来自由模拟数据训练的模型，已逐项注明。",
+        )
+
+
+def _unwatched(
+    points: Sequence[Point], exceedances: Sequence[Span], unalarmed: Sequence[str]
+) -> Iterator[Words]:
+    """What the alarms on record leave out."""
+
+    def named(ids: Sequence[str]) -> str:
+        more = len(ids) - _MOST_NAMED
+        return ", ".join(ids[:_MOST_NAMED]) + (f" (+{more})" if more > 0 else "")
+
+    if count := sum(span.is_from_a_log for span in exceedances):
+        yield Words(
+            f"Exceedances found in imported logs by the present limits: {count}. They raised no "
+            "alarm, and are followed up to an hour either side of the period.",
+            f"按现行限值在导入记录中发现 {count} 次超限，当时未报警。起止查至前后各一小时。",
+        )
+    if unalarmed:
+        yield Words(
+            f"Reached a present limit with no alarm on record: {named(unalarmed)}.",
+            f"达到现行限值，但无报警记录：{named(unalarmed)}。",
+        )
+    patchy = [p.id for p in points if p.availability is not None and p.availability < _WELL_WATCHED]
+    if patchy and any(point.count for point in points):
+        yield Words(
+            f"Available for under {100 * _WELL_WATCHED:g} % of the period, so an exceedance may "
+            f"have gone unseen: {named(patchy)}.",
+            f"可用率低于 {100 * _WELL_WATCHED:g} %，可能有超限未被发现：{named(patchy)}。",
         )

@@ -128,6 +128,8 @@ class EventTables:
         return [Moment(span.start), Moment(span.end), lasted(span.start, span.end)]
 
     def _response(self, span: Span) -> Words:
+        if span.is_from_a_log:
+            return Words("from a log: no alarm was raised", "来自导入记录，当时未报警")
         steps = [step for step in span.steps if step.event.by or step.event.type in _STEPS_TOLD]
         lines = [self._step(step, span) for step in steps]
         if is_unanswered(span):

@@ -30,7 +30,7 @@ from pitwatch.reports.event_tables import (
     worst_of,
 )
 from pitwatch.reports.periods import DAY_MS
-from pitwatch.reports.points import Point
+from pitwatch.reports.points import Point, reached_a_limit
 from pitwatch.reports.record import Span
 from pitwatch.site.description import Level
 from pitwatch.words import Words
@@ -153,24 +153,11 @@ def _remarks(point: Point, has_alarmed: bool) -> Words:
             remarks.append(term(signal.basis))
         if signal.simulated:
             remarks.append(SIMULATED)
-        if not has_alarmed and _reached_a_limit(point):
+        if not has_alarmed and reached_a_limit(point):
             remarks.append(_UNALARMED)
     if not point.count:
         remarks.append(Words("no valid reading", "无有效读数"))
     return joined([*remarks, *(words for bits, words in _FLAGS.items() if point.flags & bits)])
-
-
-def _reached_a_limit(point: Point) -> bool:
-    """As imported readings do, or those too brief for an on-delay."""
-    if not point.signal or point.signal.unit != point.unit:
-        return False
-    for limit in point.signal.limits:
-        worst = point.lowest if limit.direction == "low" else point.highest
-        if worst is not None and not limit.within_s:
-            beyond = limit.sign * (worst - limit.value)
-            if beyond > 0 or (beyond == 0 and limit.inclusive):
-                return True
-    return False
 
 
 def _wait(span: Span) -> int | None:

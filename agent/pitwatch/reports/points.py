@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pitwatch.alarms.limits import tolerance
 from pitwatch.history.columns import NO_READINGS, joined, run_starts, singly
 from pitwatch.history.reader import History, Overview, Readings
 from pitwatch.inputs.readings import CALIBRATION, NO_VALUE, OVER_RANGE, quality_words
@@ -15,6 +16,7 @@ from pitwatch.reports.periods import DAY_MS
 from pitwatch.reports.record import Span
 from pitwatch.site.description import Sensor, Signal, Site
 from pitwatch.timeline import milliseconds
+from pitwatch.units import UnitError, conversion
 
 _BUCKETS = 48
 _SIGNALS_AT_ONCE = 16
@@ -82,6 +84,27 @@ def availability(readings: Readings, stale_ms: int, start: int, end: int) -> flo
     holds_until = np.minimum(ts + stale_ms, np.append(ts[1:], end))
     held = holds_until.clip(start, end) - ts.clip(start, end)
     return float(held[is_valid].sum() / (end - start))
+
+
+def reached_a_limit(point: Point) -> bool:
+    """A present one. Gas or heat above the instrument's range is over any high limit."""
+    signal = point.signal
+    if signal is None:
+        return False
+    try:
+        convert = conversion(point.unit, signal.unit)
+    except UnitError:
+        return False
+    is_over_range = point.flags & OVER_RANGE and signal.quantity.over_range_is_danger
+    for limit in signal.limits:
+        if is_over_range and limit.direction == "high":
+            return True
+        worst = point.lowest if limit.direction == "low" else point.highest
+        if worst is not None and not limit.within_s:
+            beyond, slack = limit.sign * (convert(worst) - limit.value), tolerance(limit.value)
+            if beyond >= -slack if limit.inclusive else beyond > slack:
+                return True
+    return False
 
 
 def read_peaks(history: History, spans: Sequence[Span], start: int, end: int) -> dict[int, Peak]:

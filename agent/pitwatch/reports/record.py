@@ -46,6 +46,8 @@ class Span:
     steps: list[Timed]
     """Its events. An acknowledgement may follow its end."""
     ended: Timed | None = None
+    is_from_a_log: bool = False
+    """No operator saw it: its events are those that the agent would have sent."""
 
     @property
     def first(self) -> Event:

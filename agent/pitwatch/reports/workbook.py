@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -48,7 +49,7 @@ class _Writer:
     def add_summary(self) -> None:
         report, sheet = self._report, self._sheet(Words("Summary", "概要"))
         sheet.set_column(0, 3, 28)
-        lines: list[tuple[list[Cell], str]] = [
+        lines: list[tuple[Sequence[Cell], str]] = [
             ([report.title], "title"),
             *(([caveat], "bold") for caveat in report.caveats),
             ([], "line"),
