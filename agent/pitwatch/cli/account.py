@@ -76,7 +76,10 @@ def _name(text: str) -> str:
 def _ask_password() -> str:
     if not sys.stdin.isatty():
         return sys.stdin.readline().rstrip("\r\n")
-    password = getpass.getpass("Password: ")
-    if password != getpass.getpass("Once more: "):
+    try:
+        password, again = getpass.getpass("Password: "), getpass.getpass("Once more: ")
+    except EOFError:
+        raise UserError("No password was given; nothing was changed") from None
+    if password != again:
         raise UserError("The two passwords differ; nothing was changed")
     return password
