@@ -16,7 +16,7 @@ from pitwatch.console.refusal import Refusal
 from pitwatch.console.trends import trend
 from pitwatch.history.reader import History, Reading
 from pitwatch.history.writer import add_readings
-from pitwatch.inputs.readings import CALIBRATION, FAULT
+from pitwatch.inputs.readings import CALIBRATION, FAULT, OVER_RANGE
 from pitwatch.models.bundle import Bundle
 
 START, HOUR = 1_800_000_000_000, 3_600_000
@@ -75,6 +75,20 @@ def test_a_fault_is_a_gap_calibration_is_marked_and_an_old_unit_is_converted(tmp
     found = drawn(make_site(tmp_path), {("T1", "ppm"): readings}, "T1", HOUR)
     np.testing.assert_allclose(found["high"], [0.3, np.nan, 2, 0.4])
     assert found["marks"] == [(START + 1000, "fault"), (START + 2000, "calibration")]
+
+
+@pytest.mark.parametrize("filler", [0, -9999])
+def test_a_filler_beside_over_range_is_not_shown_as_clean_air(tmp_path, filler):
+    site = make_site(tmp_path)
+    readings = (START + 1000 * np.arange(3), [0.9, 4, filler], [0, OVER_RANGE, OVER_RANGE])
+    found = drawn(site, {("T1", "%"): readings}, "T1", HOUR)
+    np.testing.assert_allclose(found["low"], [0.9, 4, np.nan])
+    history = History(site.data_dir)
+    assert history.overview("T1", START, START + HOUR, 1).min == 0.9
+    latest = Latest(history)
+    latest.refresh()
+    shown = latest.of(Catalogue(site), ["T1"])["T1"]
+    assert (shown.value, shown.quality) == (None, "over_range")
 
 
 def test_a_derived_value_stands_only_while_its_sensors_read(tmp_path):

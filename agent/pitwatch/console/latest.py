@@ -8,12 +8,12 @@ from typing import NamedTuple
 import msgspec
 
 from pitwatch.console.catalogue import Catalogue
+from pitwatch.history.columns import has_number
 from pitwatch.history.reader import History, Reading
 from pitwatch.inputs.readings import (
     CALIBRATION,
     FROM_A_LOG,
     LATE,
-    NO_VALUE,
     OFF_CLOCK,
     QUEUED,
     RETAINED,
@@ -71,6 +71,6 @@ class Latest:
                 sensor.id in seen and now - seen[sensor.id].at <= sensor.stale_after_s
                 for sensor in catalogue.witnesses.get(id_, ())
             )
-            shown = None if quality & NO_VALUE else finite_or_none(value)
+            shown = finite_or_none(value) if not quality or has_number(value, quality) else None
             values[id_] = Value(ts, shown, quality_words(quality), is_stale)
         return values

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pitwatch.console.catalogue import FORECAST_COVERAGE, Catalogue
-from pitwatch.history.columns import Floats, Integers
+from pitwatch.history.columns import Floats, Integers, has_number
 from pitwatch.history.overview import bucket_edges
 from pitwatch.history.reader import History, Overview
 from pitwatch.inputs.readings import (
@@ -119,7 +119,7 @@ def _read(history: History, signal: Signal, start: int, end: int) -> Trace:
     if counted <= _MOST_PLAIN_READINGS:
         ts, value, quality = history.readings(signal.id, start, end, signal.unit)
         if counted <= len(ts) <= _MOST_PLAIN_READINGS:  # else purged, or mostly faults
-            value = np.where((quality & NO_VALUE == 0) & np.isfinite(value), value, np.nan)
+            value = np.where(has_number(value, quality), value, np.nan)
             return Trace(ts, value, value, quality)
     used = (view.count > 0) | (view.flags > 0)
     try:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from pitwatch.inputs.readings import CALIBRATION, NO_VALUE
+from pitwatch.inputs.readings import CALIBRATION, NO_VALUE, OVER_RANGE
 
 Integers = NDArray[np.int64]
 Floats = NDArray[np.float64]
@@ -73,10 +73,16 @@ def run_starts(keys: NDArray[Any]) -> Integers:
     return np.concatenate(([True], keys[1:] != keys[:-1]))[: len(keys)].nonzero()[0]
 
 
+def has_number(value: Floats | float, quality: Integers | int) -> NDArray[np.bool_]:
+    """A sender may put 0 or -9999 beside "over range", and that must not pass for clean air."""
+    is_filler = (quality & OVER_RANGE != 0) & (value <= 0)
+    return np.asarray(np.isfinite(value) & (quality & NO_VALUE == 0) & np.logical_not(is_filler))
+
+
 def singly(readings: Readings) -> Summaries:
     """A summary for each reading. Faults and calibration gas say nothing about the mine."""
     ts, value, quality = readings
-    counts = np.isfinite(value) & (quality & (NO_VALUE | CALIBRATION) == 0)
+    counts = has_number(value, quality) & (quality & CALIBRATION == 0)
     if not counts.all():
         value = np.where(counts, value, np.nan)
     return Summaries(ts, counts.astype(np.int64), quality, value, value, value)
