@@ -130,3 +130,7 @@ def test_air_and_nitrogen_are_told_from_each_other_and_from_a_cooling_goaf():
         assert leaked_air_share(HEATING, other) is None
     for other in (HEATING, leaking, cooled):
         assert added_nitrogen_share(HEATING, other) is None
+
+
+def test_fractions_are_no_inert_sample():
+    assert "add up to 1.0 %" in GasSample(o2=0.18, n2=0.72, co2=0.01, ch4=0.09).flaw()

@@ -75,3 +75,10 @@ def test_a_mistake_names_its_row_and_nothing_is_written(init, tmp_path, sheet, m
     status, said = init(sheet=sheet)
     assert (status, message in said) == (1, True), said
     assert not (tmp_path / "site.toml").exists()
+
+
+def test_each_cell_of_a_limit_may_state_its_own_unit(init, tmp_path):
+    sheet = "id,quantity,unit,alarm\nT1,ch4,%,1.0%\nH1,temperature,°F,30 ℃\nC1,co,%,24 ppm\n"
+    assert init(sheet=sheet) == (0, "")
+    sensors = load_site(tmp_path / "site.toml").sensors
+    assert [each.limits[0].value for each in sensors] == [1, 86, 0.0024]

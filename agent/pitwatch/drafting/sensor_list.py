@@ -119,15 +119,12 @@ class SensorList:
         table, column = self._table, self._find(names)
         if column is None:
             return [None] * len(table)
-        unit = column.unit or "%"
+        values, units = table.as_written(column, allow_empty=True)
         amounts: list[float | str | None] = []
-        for cell, value in zip(
-            table.cells(column), table.numbers(column, unit, allow_empty=True), strict=True
-        ):
-            has_unit = column.unit not in (None, "s") or plain(cell)[-1:] not in "0123456789.,"
-            amounts.append(
-                None if math.isnan(value) else f"{value:.12g} {unit}" if has_unit else float(value)
-            )
+        for row, value in enumerate(values.tolist()):
+            unit = units.get(row, column.unit)
+            amount = value if unit in (None, "s") else f"{value:.12g} {unit}"
+            amounts.append(None if math.isnan(value) else amount)
         return amounts
 
     @staticmethod

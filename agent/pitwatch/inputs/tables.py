@@ -79,6 +79,19 @@ class Table:
 
         An empty cell is NaN if `allow_empty`, and otherwise an error, as text always is.
         """
+        written, cell_units = self.as_written(column, allow_empty=allow_empty)
+        wanted = unit or column.unit or next(iter(cell_units.values()), "")
+        place = f"{self.path}, column {quoted(column.header)}"
+        values = _in_unit(written, column.unit or wanted, wanted, place).copy()
+        for cell_unit in dict.fromkeys(cell_units.values()):
+            rows = [row for row, other in cell_units.items() if other == cell_unit]
+            values[rows] = _in_unit(written[rows], cell_unit, wanted, self.place(rows[0], column))
+        return values
+
+    def as_written(
+        self, column: Column, *, allow_empty: bool
+    ) -> tuple[NDArray[np.float64], dict[int, str]]:
+        """The column's numbers, and by row the unit of each cell that states one."""
         cells: list[str] = self._cells[:, column.position].tolist()
         try:
             written, cell_units = self._numbers.read(cells)
@@ -94,13 +107,7 @@ class Table:
                 raise UserError(
                     f"{self.place(row, column)}: the cell is empty; fill it in or remove the row"
                 )
-        wanted = unit or column.unit or next(iter(cell_units.values()), "")
-        place = f"{self.path}, column {quoted(column.header)}"
-        values = _in_unit(written, column.unit or wanted, wanted, place).copy()
-        for cell_unit in dict.fromkeys(cell_units.values()):
-            rows = [row for row, other in cell_units.items() if other == cell_unit]
-            values[rows] = _in_unit(written[rows], cell_unit, wanted, self.place(rows[0], column))
-        return values
+        return written, cell_units
 
 
 def _to_stderr(message: str) -> None:

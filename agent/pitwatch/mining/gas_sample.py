@@ -50,12 +50,16 @@ class GasSample(NamedTuple):
                 return f"{gas.upper()} of {value:g} % is impossible"
         if self.o2 is not None and self.o2 > 25:
             return f"O2 of {self.o2:g} % is impossible in mine air"
+        if self._is_complete() and (total := self.total()) < 2:
+            return f"gases that add up to {total:.1f} % are impossible"  # fractions, most likely
         return None
 
     def imbalance(self) -> str | None:
         """A caution, if the gases add up too far from 100 % for a sound analysis."""
         total = self.total()
-        is_complete = None not in (self.o2, self.n2, self.co2, self.ch4)
-        if total > 103 or (is_complete and total < 95):
+        if total > 103 or (self._is_complete() and total < 95):
             return f"the gases add up to {total:.1f} %"
         return None
+
+    def _is_complete(self) -> bool:
+        return None not in (self.o2, self.n2, self.co2, self.ch4)
