@@ -61,5 +61,5 @@ def run(name: str, arguments: argparse.Namespace) -> tuple[Result, float]:
     if any(result.breaches.values()):
         result.notes.append(f"kept in {folder}")
     else:
-        shutil.rmtree(folder)
+        shutil.rmtree(folder, ignore_errors=True)  # a killed agent's errand may still be at work
     return result, time.monotonic() - began
