@@ -13,6 +13,8 @@ from pathlib import Path
 
 import msgspec
 
+from pitwatch.disk import sync
+
 RESERVE = 1_000_000
 _FILE_BYTES = 128
 MARKERS = Path("/dev/shm")
@@ -72,11 +74,7 @@ class Numbering:
         finally:
             os.close(handle)
         if is_new:
-            folder = os.open(self._path.parent, os.O_RDONLY)
-            try:
-                os.fsync(folder)
-            finally:
-                os.close(folder)
+            sync(self._path.parent)
         with suppress(OSError):
             self._unsaved.unlink()
 
