@@ -12,7 +12,7 @@ import resource
 import subprocess
 import sys
 import time
-from itertools import cycle, islice
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -27,6 +27,7 @@ from pitwatch.site.load import load_site
 from pitwatch.timeline import epoch_ms
 
 FORECASTS = 100
+CHANCE_BANDS = (0, 0.05, 0.1, 0.2, 0.4, 1)
 
 
 def read(path):
@@ -67,6 +68,10 @@ def accuracy(arguments, scratch):
     study = WarningStudy(warnings, 0)
     study.chosen = warnings.rule(spec.warning.chance)
     print(f"  plain thresholds at the same recall: {study.plain_false_per_shift} a shift")
+    chance, _, followed = warnings.below_the_limit()
+    for low, high in pairwise(CHANCE_BANDS):
+        if len(band := followed[(low <= chance) & (chance < high)]):
+            print(f"  stated {low:.0%} to {high:.0%}: {band.mean():.0%} of {len(band)} came true")
     print("each plain threshold, and the forecast set in hindsight to foresee as many:")
     for plain, ours in study.matches():
         print(f"  {plain}\n    {ours}")

@@ -124,6 +124,14 @@ def test_only_fresh_readings_of_every_input_clear_it(mine, doubted, doubt):
     assert "cleared ahead.high warning" in hold(mine, QUIET, 20)
 
 
+def test_it_never_says_no_longer_likely_of_what_is_still_likely(bundle, tmp_path):
+    log = write_log(tmp_path / "log.csv", *face(1500, seed=5, level=0.51))
+    site = write_site(tmp_path, *SENSORS, model(bundle, "warn_at_chance = 0.95"))
+    said = pitwatch("replay", site, log, "--json").out
+    chances = [int(each) for each in re.findall(r"no longer likely[^(]*\(chance (\d+)", said)]
+    assert len(chances) > 10 and max(chances) <= 50
+
+
 def test_a_surge_beyond_the_trained_range_warns(mine):
     hold(mine, QUIET, 10)
     events = hold(mine, {"T1": 3.0, "cutting": 1}, 2)

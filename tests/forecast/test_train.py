@@ -3,10 +3,12 @@ import pytest
 
 from helpers.forecasts import HORIZON_S, SENSORS, face, pitwatch, write_log
 from helpers.sites import sensor, write_site
+from pitwatch.forecast.forecaster import Misses
 from pitwatch.forecast.windows import Series
 from pitwatch.models.manifest import read_manifest
 from pitwatch_training.forecast.examples import Goal, forward_folds, gather_signals
 from pitwatch_training.forecast.trainer import score_forecast, train_forecast
+from pitwatch_training.forecast.uncertainty import miss_table
 
 HORIZON_MS = 1000 * HORIZON_S
 
@@ -68,8 +70,27 @@ def test_leg_pressure_on_a_ragged_log():
     assert later["rmse"] < 0.3 * later["repeat_rmse"]
 
 
-def test_the_network_learns_and_exports():
-    goal = Goal(target="T1", horizon_ms=HORIZON_MS, inputs=["cutting"], recipe="network")
+@pytest.mark.parametrize("surge_at", [[300], [300, 1200, 2400]])
+def test_rare_surges_are_not_tempered_away(surge_at):
+    times, _ = face(3000, seed=1, jitter_s=0)
+    co = 5 + np.random.default_rng(0).normal(0, 0.3, 3000)
+    for start in surge_at:
+        co[start : start + 40] += 40 * np.hanning(40)
+    goal = Goal(target="CO", horizon_ms=HORIZON_MS, recipe="linear")
+    assert not train_forecast(series(times, {"CO": co}), goal).choice.manner.tempered
+
+
+def test_idle_hours_do_not_narrow_the_interval_for_working_ones():
+    working = np.random.default_rng(0).normal(0, 0.1, 2000)
+    misses, spread = np.append(working, np.zeros(6000)), np.repeat([0.08, 0.01], [2000, 6000])
+    interval = Misses(*miss_table(misses, spread), resolution=0)
+    inside = (interval.low * 0.08 <= working) & (working <= interval.high * 0.08)
+    assert inside.mean() == pytest.approx(0.9, abs=0.02)
+
+
+@pytest.mark.parametrize("recipe", ["kernel", "network"])
+def test_each_family_learns_and_exports(recipe):
+    goal = Goal(target="T1", horizon_ms=HORIZON_MS, inputs=["cutting"], recipe=recipe)
     trained = train_forecast(series(*face(600, seed=1)), goal)
     later = score_forecast(trained.forecaster(), series(*face(300, seed=2)))
     assert later["rmse"] < 0.8 * later["repeat_rmse"]

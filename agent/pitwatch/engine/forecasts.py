@@ -16,7 +16,7 @@ from pitwatch.engine.model_health import ModelHealth, crash, no_reading_of
 from pitwatch.engine.outputs import Outputs
 from pitwatch.engine.point import Point
 from pitwatch.forecast.features import Floats, moments_before
-from pitwatch.forecast.forecaster import CLEARING_SHARE, Forecaster
+from pitwatch.forecast.forecaster import Forecaster, clearing_chance
 from pitwatch.forecast.windows import State, Window
 from pitwatch.inputs.readings import CALIBRATION, EXTRAPOLATED, LATE, UNAVAILABLE
 from pitwatch.models.bundle import Bundle
@@ -45,7 +45,7 @@ class _ChanceWatch(LimitWatch):
     ) -> None:
         warn_at, clear = self._model.warn_at_chance, self._model.output.limits[0].clear
         if self.alarm.condition:
-            stands = self.chance >= warn_at * CLEARING_SHARE or (
+            stands = self.chance >= clearing_chance(warn_at) or (
                 clear is not None and value >= clear
             )
         else:

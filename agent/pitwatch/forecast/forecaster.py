@@ -14,10 +14,13 @@ from pitwatch.models.manifest import BundleError
 SPREAD = "spread"
 INTERVAL = (0.05, 0.95)
 ROWS_AT_ONCE = 8192
-CLEARING_SHARE = 0.75
-"""A warning clears below this share of the chance that raises it."""
 RANGE_MARGIN = 0.1
 """Of a signal's trained span. Noise alone passes the extremes of any log, sooner or later."""
+
+
+def clearing_chance(warn_at: float) -> float:
+    """A warning clears well below the chance that raises it, and never while the odds are on."""
+    return min(0.75 * warn_at, 0.5)
 
 
 class Misses:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.forecast.features import Floats, Times
-from pitwatch.forecast.forecaster import CLEARING_SHARE, ROWS_AT_ONCE, Forecaster
+from pitwatch.forecast.forecaster import ROWS_AT_ONCE, Forecaster, clearing_chance
 from pitwatch.forecast.log_series import LogSeries
 from pitwatch.forecast.scoring import standing
 from pitwatch.forecast.windows import State, look_back
@@ -47,7 +47,7 @@ def forecast_lines(forecaster: Forecaster, log: LogSeries) -> Iterator[Lines]:
             # As it is live: only a ready row raises, and only one in range clears.
             counts = in_range | is_ready & (chance >= warn_at)
             score = np.append(warning[-1], np.where(counts, chance, np.nan))
-            warning = standing(score, warn_at, warn_at * CLEARING_SHARE)[1:]
+            warning = standing(score, warn_at, clearing_chance(warn_at))[1:]
         yield Lines(
             times,
             present,

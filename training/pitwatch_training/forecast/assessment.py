@@ -8,7 +8,7 @@ from sklearn.metrics import average_precision_score
 
 from pitwatch.alarms.limits import tolerance
 from pitwatch.forecast.features import Floats, Times
-from pitwatch.forecast.forecaster import CLEARING_SHARE, Misses
+from pitwatch.forecast.forecaster import Misses, clearing_chance
 from pitwatch.forecast.scoring import Exceedances, Outcome
 from pitwatch.forecast.windows import Series
 from pitwatch.site.forecasts import EVEN_CHANCE
@@ -83,7 +83,7 @@ class Warnings:
         self.exceedances = Exceedances(forecasts.times, reached, horizon_ms)
 
     def rule(self, chance: float) -> Rule:
-        clear_below = chance * CLEARING_SHARE
+        clear_below = clearing_chance(chance)
         return Rule(chance, self.exceedances.outcome_of_rule(self.chance, chance, clear_below))
 
     def rules(self) -> list[Rule]:

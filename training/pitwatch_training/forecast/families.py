@@ -1,7 +1,7 @@
 """The kinds of model that learn how far the target will rise above its present value."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.ensemble import HistGradientBoostingRegressor
@@ -9,8 +9,9 @@ from sklearn.linear_model import Ridge
 
 from pitwatch.forecast.features import CHANGES, NAMES, Floats
 from pitwatch_training.forecast.examples import Examples
+from pitwatch_training.forecast.uncertainty import UNREST
 from pitwatch_training.graph import Values
-from pitwatch_training.learners.base import Learner, Scale
+from pitwatch_training.learners.base import Learner, Scale, blocks, squared_distances
 from pitwatch_training.learners.trees import Boosting
 
 REPEAT = "repeat"
@@ -18,12 +19,27 @@ RECIPES: Mapping[str, tuple[str, ...]] = {
     REPEAT: (),
     "linear": ("linear",),
     "trees": ("trees",),
+    "kernel": ("kernel",),
     "linear+trees": ("linear", "trees"),
+    "linear+trees+kernel": ("linear", "trees", "kernel"),
     "network": ("network",),
     "linear+trees+network": ("linear", "trees", "network"),
 }
 """The families that each one averages, simplest first."""
 _SWITCH_POSITIONS = 3
+_USUAL_RISES = (0.01, 0.99)
+_CENTRES, _KERNEL_RATE, _KERNEL_PENALTY = 400, 0.3, 3
+
+
+class Manner(NamedTuple):
+    """How every family is taught."""
+
+    with_levels: bool = False
+    tempered: bool = False
+    """Restless rows count for less, and the largest rises are taught as merely large.
+
+    That helps where bursts come by chance, and harms where they can be seen coming.
+    """
 
 
 def softened(rows: Values) -> Values:
@@ -36,12 +52,46 @@ class Standardised(Learner):
         return Scale.standard(rows), Scale.standard(target)
 
 
-class _Linear(Standardised):
+class _Weighted(Standardised):
+    def __init__(self, weights: Floats, random_state: int = 0) -> None:
+        super().__init__(random_state)
+        self.weights = weights
+
+
+class _Linear(_Weighted):
     def _train(self, rows: Floats, target: Floats) -> None:
-        self.line_ = Ridge(min(10 * rows.shape[1], len(rows) / 4)).fit(softened(rows), target)
+        self.line_ = Ridge(min(10 * rows.shape[1], len(rows) / 4))
+        self.line_.fit(softened(rows), target, self.weights)
 
     def _forward(self, rows: Values) -> Values:
         return softened(rows) @ self.line_.coef_[:, None] + self.line_.intercept_
+
+
+class _Kernel(_Weighted):
+    """Ridge regression on each row's likeness to a sample of rows, drawn mostly from the rises."""
+
+    def _train(self, rows: Floats, target: Floats) -> None:
+        odds, count = np.abs(target) + 0.25, min(_CENTRES, len(rows))
+        random = np.random.default_rng(self.random_state)
+        chosen = random.choice(len(rows), count, replace=False, p=odds / odds.sum())
+        self.centres_ = softened(rows[chosen])
+        self.mean_ = np.average(target, weights=self.weights)
+        # A coarse instrument gives equal centres, which the small diagonal makes harmless.
+        gram = _KERNEL_PENALTY * self._likeness(rows[chosen]) + 1e-5 * np.eye(count)
+        moment = np.zeros(count)
+        for block in blocks(len(rows)):
+            roots = np.sqrt(self.weights[block])
+            likeness = self._likeness(rows[block]) * roots[:, None]
+            gram += likeness.T @ likeness
+            moment += (target[block] - self.mean_) * roots @ likeness
+        self.shares_ = np.linalg.solve(gram, moment)[:, None]
+
+    def _forward(self, rows: Values) -> Values:
+        return self._likeness(rows) @ self.shares_ + self.mean_
+
+    def _likeness(self, rows: Values) -> Values:
+        distances = squared_distances(softened(rows), self.centres_)
+        return np.exp(distances * (-_KERNEL_RATE / self.centres_.shape[1]))
 
 
 class _Trees(Boosting):
@@ -59,24 +109,32 @@ class _Trees(Boosting):
 class Member:
     """One family, fitted."""
 
-    def __init__(self, family: str, examples: Examples, with_levels: bool, seed: int) -> None:
+    def __init__(self, family: str, examples: Examples, manner: Manner, seed: int) -> None:
         by_signal = np.arange(examples.rows.shape[1]).reshape(-1, len(NAMES))
         # Whether the shearer is cutting means the same in every stretch; a level of gas may not.
         levels = [
             column
             for column in by_signal[:, 0].tolist()
-            if with_levels or len(np.unique(examples.rows[:, column])) <= _SWITCH_POSITIONS
+            if manner.with_levels or len(np.unique(examples.rows[:, column])) <= _SWITCH_POSITIONS
         ]
         changes, summaries = np.split(by_signal[:, 1:], [CHANGES], axis=1)
         self._columns = [*changes.ravel().tolist(), *summaries.ravel().tolist(), *levels]
+        rises, weights = examples.peak - examples.present, np.ones(len(examples.rows))
+        if manner.tempered:
+            rises = rises.clip(*np.quantile(rises, _USUAL_RISES))
+            unrest = examples.rows[:, UNREST].mean(axis=1)
+            weights = (1 + unrest / (unrest.mean() or 1)) ** -2
         self._learner: Learner
         if family == "network":
             from pitwatch_training.forecast.network import TemporalNetwork  # torch loads slowly
 
             self._learner = TemporalNetwork(len(by_signal), seed)
+        elif family == "trees":
+            self._learner = _Trees(seed)
         else:
-            self._learner = {"linear": _Linear, "trees": _Trees}[family](seed)
-        self._learner.fit(examples.rows[:, self._columns], examples.peak - examples.present)
+            kind = {"linear": _Linear, "kernel": _Kernel}[family]
+            self._learner = kind(weights / weights.mean(), seed)
+        self._learner.fit(examples.rows[:, self._columns], rises)
 
     def rise(self, rows: Values) -> Values:
         return self._learner.forward(rows[:, self._columns])

@@ -5,7 +5,7 @@ from datetime import datetime
 
 import numpy as np
 
-from pitwatch.forecast.forecaster import CLEARING_SHARE
+from pitwatch.forecast.forecaster import clearing_chance
 from pitwatch.forecast.scoring import Outcome
 from pitwatch.inputs.cells import listed, quoted
 from pitwatch.words import spoken
@@ -66,8 +66,9 @@ def _accuracy(trained: Trained) -> Iterator[str]:
     yield heading("Accuracy")
     yield paragraph(
         "Each stretch was forecast by models that had learnt only from before it, with a horizon "
-        "left out in between. The simplest recipe as good as the best was kept, and then learnt "
-        "from the whole log. These same stretches chose the neighbours, the recipe, the interval "
+        "left out in between. The simplest recipe as good as the best, with later stretches "
+        "counting for more, was kept, and then learnt from the whole log. "
+        "These same stretches chose the neighbours, the recipe, the interval "
         "and the warning, so new data will tend to score a little worse."
     )
     yield table(
@@ -89,7 +90,7 @@ def _warnings(trained: Trained, study: WarningStudy) -> Iterator[str]:
         f"and hold {outcome.exceedances} exceedances. One is foreseen if a warning stood in the "
         "horizon before it. A warning is false if the limit is not reached within a horizon, and "
         "counts again for each further horizon that it stands. It clears once the chance is "
-        f"below {CLEARING_SHARE:.0%} of the one that raises it."
+        f"below {100 * clearing_chance(study.chosen.warn_at):.0f} %."
     )
     if not outcome.exceedances:
         return
@@ -144,8 +145,9 @@ def _chances(trained: Trained, study: WarningStudy) -> Iterator[str]:
 def _inputs(trained: Trained) -> Iterator[str]:
     yield heading("Inputs")
     yield paragraph(
-        "Outside its range an input is flagged. If the model sees only changes, a neighbour's "
-        "range is three times as wide as the log's. After a gap in any input, the forecast is "
+        "More than a tenth of its range outside it, an input is flagged. If the model sees only "
+        "changes, a neighbour's range is three times as wide as the log's. "
+        "After a gap in any input, the forecast is "
         f"unavailable for {spoken(trained.goal.horizon_ms).en}."
     )
     yield table(

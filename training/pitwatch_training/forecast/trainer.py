@@ -82,7 +82,7 @@ def train_forecast(
         on_progress("Testing and exporting", 0, 1)
         held_out, spread = _held_out(signals, folds, choice)
         known = held_out.known()
-        table, shares = miss_table((known.peak - known.predicted) / known.spread)
+        table, shares = miss_table(known.peak - known.predicted, known.spread)
         resolution = resolution_of(signals.target.good.values)
         misses = Misses(table, shares, resolution)
         metrics = assessment.accuracy(held_out, misses)
@@ -101,7 +101,7 @@ def train_forecast(
             horizon_ms=goal.horizon_ms,
             step_ms=signals.step_ms,
             zone=goal.zone,
-            signals=tuple(_described(signals, goal, choice.with_levels)),
+            signals=tuple(_described(signals, goal, choice.manner.with_levels)),
             resolution=resolution,
             misses=tuple(table),
             shares=tuple(shares),
@@ -208,7 +208,7 @@ def _fit_and_export(
     metrics: dict[str, float | None],
 ) -> tuple[Manifest, bytes]:
     members = [
-        Member(family, examples, choice.with_levels, goal.seed) for family in RECIPES[choice.recipe]
+        Member(family, examples, choice.manner, goal.seed) for family in RECIPES[choice.recipe]
     ]
 
     def outputs(rows: Values) -> dict[str, Values]:
@@ -228,7 +228,7 @@ def _fit_and_export(
         forecast=spec,
         training={
             "kept": choice.recipe,
-            "with_levels": choice.with_levels,
+            **choice.manner._asdict(),
             "rows": len(examples.rows),
             "from_ms": int(examples.times[0]),
             "until_ms": int(examples.times[-1]) + goal.horizon_ms,

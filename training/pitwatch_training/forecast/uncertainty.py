@@ -14,6 +14,7 @@ _TAIL = np.geomspace(0.0005, 0.04, 14)
 _SHARES = np.concatenate([_TAIL, np.linspace(0.05, 0.95, 37), 1 - _TAIL[::-1]])
 _LEAST_SPREAD = 0.25  # of the mean miss: a quiet past is no promise
 _FAR_BEYOND = 1000
+_FULLY_RESTLESS = 0.95  # a quantile of the spread, so that one incident does not fill the table
 
 
 class Spread(NamedTuple):
@@ -36,9 +37,14 @@ class Spread(NamedTuple):
         return self.least + self.by_rise * np.maximum(rise, 0.0) + unrest @ self.by_unrest
 
 
-def miss_table(misses: Floats) -> tuple[list[float], list[float]]:
-    """Quantiles and their shares. The far ends keep a chance from ever being quite 0 or 1."""
-    known = np.quantile(misses, _SHARES).tolist()
+def miss_table(misses: Floats, spread: Floats) -> tuple[list[float], list[float]]:
+    """Quantiles, in spreads, and their shares. The far ends keep a chance from being 0 or 1.
+
+    Restless rows count most. In idle hours the reading mostly stands still, and a table filled
+    with those would be too sure of itself just when coal is being cut.
+    """
+    weights = np.minimum(spread, np.quantile(spread, _FULLY_RESTLESS)) ** 2
+    known = np.quantile(misses / spread, _SHARES, weights=weights, method="inverted_cdf").tolist()
     reach = _FAR_BEYOND * max(known[-1] - known[0], 1)
     return [known[0] - reach, *known, known[-1] + reach], [0, *_SHARES.round(6).tolist(), 1]
 
