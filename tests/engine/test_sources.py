@@ -1,4 +1,5 @@
 from helpers.sites import sensor
+from pitwatch.inputs.readings import FAULT
 
 IDS = [f"s{number}" for number in range(200)]
 MANY = [sensor(id_) for id_ in IDS]
@@ -65,3 +66,18 @@ def test_many_wrong_clocks_are_one_alarm(rig):
     mine = rig(*MANY)
     assert announced(patrol(mine, IDS, 10, age=3600)) == ["raised sensors.clocks warning"]
     assert announced(patrol(mine, IDS, 2)) == ["cleared sensors.clocks warning"]
+
+
+def test_a_source_that_marks_every_tag_bad_is_no_flood(rig):
+    mine = rig(*MANY)
+    events = announced(patrol(mine, IDS, 6, status=FAULT))
+    assert events == [f"raised s{n}.fault warning" for n in range(10)] + [
+        "raised sensors.faults alarm"
+    ]
+    assert mine.engine.blind_sensors() == 200
+    assert mine.restart() == []
+    assert (
+        announced(patrol(mine, IDS[:-1], 1) + mine.send(0.1, IDS[-1]))[-1]
+        == "cleared sensors.faults alarm"
+    )
+    assert mine.engine.blind_sensors() == 0

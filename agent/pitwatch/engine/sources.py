@@ -1,6 +1,7 @@
 """The health of the sensors of one source: silent, invalid, out of range, or off the clock."""
 
 import math
+from collections import deque
 from functools import partial
 from itertools import pairwise
 
@@ -17,6 +18,7 @@ from pitwatch.words import Words, spoken
 DEFAULT_SOURCE = "sensors"
 _OVERDUE_SHARE = 0.75
 _USUAL_JITTER = 1.05
+_BAD_ALONE, _BAD_WINDOW_MS = 10, 60_000
 _GRACE_MS = 60_000
 _VOUCHED_MS = 2_000
 _NOT_PRESENT = (
@@ -51,9 +53,18 @@ class Source:
             ),
             alone=self._report_clock,
         )
+        self._bad_causes: dict[str, Cause] = {}
+        self._bad_alone_at: deque[int] = deque(maxlen=_BAD_ALONE)
+        self._bad = crowd(
+            f"{name}.faults",
+            level=Level.ALARM,
+            headline=Words(f"sensors{en} send bad readings", f"{zh}传感器读数无效"),
+            alone=self._report_bad,
+        )
         for id_, point in self._points.items():
             point.troubled = (
                 id_ in self._quiet.members
+                or id_ in self._bad.members
                 or id_ in self._off_clock.members
                 or faults.is_active(point.signal, "fault")
                 or faults.is_active(point.signal, "clock")
@@ -66,7 +77,11 @@ class Source:
             1
             for id_, point in self._points.items()
             if point.troubled
-            and (id_ in self._quiet.members or self._faults.is_active(point.signal, "fault"))
+            and (
+                id_ in self._quiet.members
+                or id_ in self._bad.members
+                or self._faults.is_active(point.signal, "fault")
+            )
         )
 
     def heard(self, point: SensorPoint) -> None:
@@ -103,8 +118,19 @@ class Source:
         self._watch_silence(point)
 
     def bad_reading(self, point: SensorPoint, ts: int, value: float, quality: int) -> None:
-        self.report(point, Cause(_describe(point, value, quality), ts, value, quality=quality))
-        self._quiet.leave(point.signal.id)
+        """A fault of its own, at once; unless so many have failed that their source has."""
+        id_, now, lately = point.signal.id, self._timeline.now, self._bad_alone_at
+        point.troubled = True
+        self._bad_causes[id_] = Cause(_describe(point, value, quality), ts, value, quality=quality)
+        is_flood = len(lately) == _BAD_ALONE and now - lately[0] <= _BAD_WINDOW_MS
+        if self._faults.is_active(point.signal, "fault"):
+            self._report_bad(id_)
+        elif is_flood or id_ in self._bad.members:
+            self._bad.add(id_)
+        else:
+            lately.append(now)
+            self._report_bad(id_)
+        self._quiet.leave(id_)
 
     def report(self, point: SensorPoint, cause: Cause) -> None:
         point.troubled = True
@@ -132,6 +158,7 @@ class Source:
     def good_reading(self, point: SensorPoint, ts: int, value: float) -> None:
         signal = point.signal
         self._quiet.leave(signal.id)
+        self._bad.leave(signal.id)
         is_sound = self._faults.recover(
             signal, "fault", ts, value, Words("its readings are good again", "读数恢复正常")
         )
@@ -213,6 +240,12 @@ class Source:
             Words(f"silent: no fresh reading for over {en}", f"无数据：超过 {zh}没有新读数")
         )
         self._faults.report(point.signal, "fault", cause, is_news=True)
+
+    def _report_bad(self, signal_id: str) -> None:
+        cause = self._bad_causes.pop(signal_id, None)
+        self.report(
+            self._points[signal_id], cause or Cause(Words("its readings are bad", "读数无效"))
+        )
 
     def _report_clock(self, signal_id: str) -> None:
         cause = self._clock_causes.pop(signal_id, None) or Cause(
