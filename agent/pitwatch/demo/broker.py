@@ -16,7 +16,7 @@ def start_broker(port: int) -> int:
     """Returns the port; 0 takes a free one. The broker ends when the process does."""
     try:
         with socket.create_server((HOST, port)) as probe:
-            port = probe.getsockname()[1]
+            port = int(probe.getsockname()[1])
     except (OSError, OverflowError) as error:
         raise UserError(f"Port {port} cannot be used ({error}); choose another") from None
     for name in ("amqtt", "transitions", "asyncio"):

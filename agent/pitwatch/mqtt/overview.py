@@ -182,7 +182,7 @@ class Overview:
         self, site: SiteTracker, branch: str, message: MQTTMessage, now: float
     ) -> list[Change]:
         if branch == "status":
-            site.take_status(message.payload, message.retain, now, time.time())
+            site.take_status(bytes(message.payload), message.retain, now, time.time())
             return [Change("heartbeat", site.id)]
         event, changes = decode_event(message.payload), []
         if site.take_state(event, is_present=branch == "alarms" and not message.retain):
