@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test install lint bench
+.PHONY: demo test install lint bench campaign
 
 demo: .venv/.demo
 	$(BIN)/pitwatch demo
@@ -19,6 +19,9 @@ lint: .venv/.dev
 
 bench: .venv/.dev
 	cd bench && PITWATCH=$(CURDIR)/$(BIN)/pitwatch ../$(BIN)/python compare.py
+
+campaign: .venv/.dev
+	$(BIN)/python -m campaign
 
 # One stamp for each extra, so that the demo does not wait for torch.
 .venv/.%: pyproject.toml | $(BIN)/pip

@@ -1,6 +1,7 @@
 import pytest
 
-from helpers.forecasts import HORIZON_S, face, pitwatch, write_log
+from helpers.commands import pitwatch
+from helpers.forecasts import HORIZON_S, face, write_log
 
 
 @pytest.fixture(scope="session")

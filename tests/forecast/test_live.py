@@ -5,7 +5,8 @@ import re
 import numpy as np
 import pytest
 
-from helpers.forecasts import PERIOD_S, SENSORS, face, model, pitwatch, write_log
+from helpers.commands import pitwatch
+from helpers.forecasts import PERIOD_S, SENSORS, face, model, write_log
 from helpers.live import now_ms, until
 from helpers.rig import Rig
 from helpers.sites import sensor, write_site

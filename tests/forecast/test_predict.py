@@ -4,7 +4,8 @@ import shutil
 import numpy as np
 import pytest
 
-from helpers.forecasts import face, pitwatch, stamp, write_log
+from helpers.commands import pitwatch
+from helpers.forecasts import face, stamp, write_log
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from helpers.forecasts import HORIZON_S, SENSORS, face, pitwatch, write_log
+from helpers.commands import pitwatch
+from helpers.forecasts import HORIZON_S, SENSORS, face, write_log
 from helpers.sites import sensor, write_site
 from pitwatch.forecast.forecaster import Misses
 from pitwatch.forecast.windows import Series

@@ -1,18 +1,11 @@
 """A made-up face for forecasts: the shearer starts, and a minute later the methane follows."""
 
-import csv
-import io
-import sys
-from contextlib import redirect_stderr, redirect_stdout
 from datetime import UTC, datetime
-from typing import NamedTuple
-from unittest.mock import patch
 
 import numpy as np
 
 from helpers.rig import START
 from helpers.sites import sensor
-from pitwatch.cli.main import main
 
 HORIZON_S, PERIOD_S = 120, 20
 PATIENT = "stale_after_s = 90"
@@ -48,22 +41,3 @@ def write_log(path, times, columns):
 
 def model(bundle, more=""):
     return f'[[model]]\nid = "ahead"\nbundle = "{bundle}"\n{more}\n'
-
-
-class Ran(NamedTuple):
-    status: int
-    out: str
-    err: str
-
-    @property
-    def rows(self):
-        assert self.status == 0, self.err
-        return list(csv.DictReader(io.StringIO(self.out)))
-
-
-def pitwatch(*words):
-    """In this process, since the training packages take seconds to import."""
-    out, err = io.StringIO(), io.StringIO()
-    argv = patch.object(sys, "argv", ["pitwatch", *map(str, words)])
-    with argv, redirect_stdout(out), redirect_stderr(err):
-        return Ran(main(), out.getvalue(), err.getvalue())
