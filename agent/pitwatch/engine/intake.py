@@ -60,6 +60,7 @@ class Intake:
             and abs(ts - now - point.offset) <= point.stale_ms
         ):
             point.ts, point.value, point.heard = ts, value, now
+            point.quality = GOOD
             point.times.append(ts)
             point.values.append(value)
             self._journal += _pack(point.number, ts, value, GOOD, GOOD)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.limits import LimitWatch, tolerance
-from pitwatch.inputs.readings import NO_VALUE, OVER_RANGE, UNAVAILABLE
+from pitwatch.inputs.readings import NO_VALUE, OVER_RANGE, RESTORED, UNAVAILABLE
 from pitwatch.site.description import Sensor, Signal
 from pitwatch.timeline import Timeline, milliseconds
 from pitwatch.words import Words
@@ -110,7 +110,9 @@ class SensorPoint(Point):
 
     def narrow_calm_band(self) -> None:
         """Set the band in which a fresh reading needs nothing but recording."""
-        if self.troubled or self.quality or self.drift or self.calibrating_until:
+        awaits_first = self.quality & RESTORED and self.ts < 0 and self.calibrated == (0, 0)
+        is_doubted = self.troubled or (self.quality and not awaits_first)
+        if is_doubted or self.drift or self.calibrating_until:
             self.calm_low = self.calm_high = 0.0
             return
         low, high = self.lowest, self.highest

@@ -173,7 +173,9 @@ class Source:
     def _resume_silences(self) -> None:
         """A restart gives a slow sensor a moment's grace, and not its whole period again."""
         for point in self._points.values():
-            if point.quality & readings.RESTORED and point.ts >= 0:
+            if point.ts < 0:
+                point.narrow_calm_band()
+            elif point.quality & readings.RESTORED:
                 heard = max(
                     point.ts - point.offset, self._timeline.now + _GRACE_MS - point.stale_ms
                 )

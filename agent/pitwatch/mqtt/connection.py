@@ -53,7 +53,7 @@ class Connection:
 
         `filters` says, for each, whether a live message must show that its sender retained it.
         """
-        self.is_accepted = self.is_subscribed = self.has_more = False
+        self.is_accepted = self.is_subscribed = False
         self._received_at_last_look = 0
         self.is_live = False
         """What arrives from now on has not been waiting at the broker."""
@@ -108,9 +108,13 @@ class Connection:
     def is_congested(self) -> bool:
         return self._paho.want_write()
 
-    def receive(self, deliver: Callable[[list[Message], bool], None]) -> None:
-        """`deliver` is also told whether the messages had been waiting at the broker."""
+    def receive(self, deliver: Callable[[list[Message], bool], None]) -> bool:
+        """`deliver` is also told whether the messages had been waiting at the broker.
+
+        True if there were only messages, and no more are waiting: nothing else needs doing.
+        """
         data = self._read()
+        is_plain = 0 < len(data) < READ_BYTES
         try:
             while True:
                 messages, other = self.framer.feed(data)
@@ -120,13 +124,15 @@ class Connection:
                 elif messages:
                     deliver(messages, not self.is_live)
                 if not other:
-                    return
+                    return is_plain and self._problem is None
+                is_plain = False
                 if self._backlog and other == PING_ANSWER:
                     self._watch_backlog(self._backlog.is_over(self._received))
                 self._paho.inbox, data = other, b""
                 self._paho.loop_read()
         except ProtocolError as error:
             self._problem = f"the broker does not speak MQTT properly: {error}"
+            return False
 
     def end_inquiry(self, deliver: Callable[[list[Message], bool], None]) -> None:
         if inquiry := self.inquiry:
@@ -214,7 +220,6 @@ class Connection:
             pass
         except OSError as error:
             self._problem = self._problem or str(error)
-        self.has_more = len(data) >= READ_BYTES
         return data
 
     def _on_connack(

@@ -27,7 +27,7 @@ from pitwatch.site.description import Broker, Level, Site
 from pitwatch.store.store import Store
 from pitwatch.words import Words
 
-_CHORES_MS = 200
+_CHORES_MS = 400
 _FAREWELL_MS = 1_500
 # Waking costs far more than a message does, so under load the loop lets messages gather.
 _BUSY_MESSAGES_A_MS = 1.5
@@ -161,9 +161,7 @@ class Agent:
                 if ready is self._wake_up:
                     may_stay = not ready.recv(4096)
                     continue
-                connection = connections[ready]
-                connection.receive(deliver)
-                if connection.has_more or connection.problem:
+                if not connections[ready].receive(deliver):
                     may_stay = self._may_gather = False
             if not may_stay or now >= due or board.events or computed or engine.estimates.waiting:
                 return now
