@@ -27,8 +27,8 @@ class Player:
         for ts, index, value, status in readings:
             if ts != now:
                 engine.advance(now := ts)
-            if status:
-                engine.intake.examine(points[index], ts, value, status_bits(status))
+            if status and (bits := status_bits(status)):
+                engine.intake.examine(points[index], ts, value, bits)
             else:
                 take(points[index], ts, value)
         self.readings += len(readings)

@@ -100,11 +100,8 @@ class Agent:
 
     def _turn(self) -> None:
         now = self._listen()
-        if (
-            self._store.found
-            or self._recollection.news
-            or any(link.is_inquiring for link in self._links)
-        ):
+        is_inquiring = self._links[0].is_inquiring or self._links[-1].is_inquiring
+        if is_inquiring or self._store.found or self._recollection.news:
             self._recollect(now)
         engine, committer = self._engine, self._committer
         engine.clock.observe(_wall_ms() - self._now())
@@ -153,7 +150,10 @@ class Agent:
             readable, writable, _ = select.select(
                 reading, writing, (), wait_ms / 1000 if wait_ms > 0 else 0
             )
-            engine.advance(now := self._now())
+            if (now := self._now()) < timeline.next_due:
+                timeline.now = now
+            else:
+                engine.advance(now)
             self._may_gather = self._is_busy
             for ready in writable:
                 connections[ready].resume_writing()
