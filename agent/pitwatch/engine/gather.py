@@ -90,7 +90,10 @@ class Gatherer:
         return [column.given.signal for column in self._columns if column.present[2] & UNUSABLE]
 
     def _take_latest(self, column: _Column, ts: int, value: float, quality: int) -> None:
-        column.take_up((ts, value, quality))
+        if quality or column.is_in_doubt:
+            column.take_up((ts, value, quality))
+        else:
+            column.present = ts, value, GOOD
         if not self._timer_set:
             self._timer_set = True
             due = (self._timeline.now // self._every_ms + 1) * self._every_ms

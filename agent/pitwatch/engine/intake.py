@@ -72,10 +72,7 @@ class Intake:
 
     def take_many(self, point: SensorPoint, readings: Iterable[Plain]) -> None:
         """`take` for a message's readings, with all that they share looked up once."""
-        if point.listeners:
-            for reading in readings:
-                self.take(point, reading.ts, reading.value)
-            return
+        listeners = point.listeners
         journal, number, now = self._journal, point.number, self._timeline.now
         add_time, add_value = point.times.append, point.values.append
         low = high = 0.0
@@ -88,6 +85,9 @@ class Intake:
                 add_time(ts)
                 add_value(value)
                 journal += _pack(number, ts, value, GOOD, GOOD)
+                if listeners:
+                    for listener in listeners:
+                        listener(ts, value, GOOD)
             else:
                 self.take(point, ts, value)
                 low, high = point.calm_low, point.calm_high
