@@ -46,10 +46,6 @@ class Coward(NamedTuple):
     excess_n2: float
     nose_o2: float
 
-    @property
-    def percent_of_lower_limit(self) -> float:
-        return 100 * self.fuel / self.lower
-
 
 class BureauOfMines(NamedTuple):
     """With less oxygen than `maximum_o2`, the mixture cannot explode."""
