@@ -23,6 +23,6 @@ def checked_bundles(document: Document, site: Site) -> Bundles:
     bundles = load_bundles(site.bundle_folders)
     places = {place.label: place for place, _ in document.entries("model")}
     for model in site.models:
-        if isinstance(problem := model.problem or bundles[model.folder], str):
+        if isinstance(problem := model.bundle_or_problem(bundles), str):
             (model.place or places[f'model "{model.output.id}"']).wrong("", problem)
     return bundles

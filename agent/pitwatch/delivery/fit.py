@@ -21,7 +21,7 @@ def check_fit(site: Site, ledger: Ledger, change: Change) -> None:
     bundles = load_bundles({model.folder for model in changed.values() if not model.problem})
     for id_, model in changed.items():
         try:
-            if isinstance(bundle := model.problem or bundles[model.folder], str):
+            if isinstance(bundle := model.bundle_or_problem(bundles), str):
                 raise BundleError(bundle)
             if isinstance(model, ForecastModel):
                 from pitwatch.forecast.forecaster import Forecaster  # it needs numpy

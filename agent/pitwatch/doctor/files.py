@@ -86,7 +86,7 @@ def _quoted(path: Path) -> str:
 def examine_models(site: Site) -> Iterator[Finding]:
     bundles, sound = load_bundles(site.bundle_folders), 0
     for model in site.models:
-        if isinstance(problem := model.problem or bundles[model.folder], str):
+        if isinstance(problem := model.bundle_or_problem(bundles), str):
             remedy = "mend it, then pitwatch reload; measured alarms go on meanwhile"
             yield Finding("fail", "models", f"{model.output.id}: {problem}", remedy)
         else:

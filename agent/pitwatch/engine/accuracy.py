@@ -171,7 +171,7 @@ class Accuracy:
             record = None
             with suppress(msgspec.DecodeError, UnicodeDecodeError):
                 record = msgspec.json.decode(facts.get(_FACT + id_, b""), type=_Record)
-            if not isinstance(bundle := model.problem or bundles[model.folder], str):
+            if not isinstance(bundle := model.bundle_or_problem(bundles), str):
                 slot = site.slots[id_.removesuffix(SHADOW_SUFFIX) if id_ in self._shadows else id_]
                 name = f"{bundle.manifest.sha256[:12]} {slot.label and slot.label.signal}"
                 if not (record and record.spells and record.model == name):

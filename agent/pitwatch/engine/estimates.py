@@ -71,7 +71,7 @@ class Estimates:
         batches: dict[Path, Batch] = {}
         for model in models:
             try:
-                if isinstance(bundle := model.problem or bundles[model.folder], str):
+                if isinstance(bundle := model.bundle_or_problem(bundles), str):
                     raise BundleError(bundle)
                 if model.folder not in batches and isinstance(model, ForecastModel):
                     from pitwatch.engine.forecasts import ForecastBatch  # it needs numpy

@@ -16,7 +16,7 @@ def record_changes(site: Site, bundles: Bundles, before: bytes | None, board: Bo
     """Announce what differs from `before`, and return what to compare with next time."""
     now = {id_: _describe(signal) for id_, signal in site.signals.items()}
     for model in site.models:
-        if not isinstance(bundle := model.problem or bundles[model.folder], str):
+        if not isinstance(bundle := model.bundle_or_problem(bundles), str):
             now[model.output.id] += f"; model {bundle.manifest.sha256[:12]}"
     encoded = msgspec.json.encode(now)
     if before is None or before == encoded:

@@ -106,5 +106,5 @@ def _read_again(present: Reloaded, with_file: bool) -> Reloaded:
 
 
 def _problem(model: Model, bundles: Bundles) -> str | None:
-    bundle = model.problem or bundles[model.folder]
+    bundle = model.bundle_or_problem(bundles)
     return bundle if isinstance(bundle, str) else None

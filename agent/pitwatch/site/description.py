@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 from zoneinfo import ZoneInfo
 
 from pitwatch.site.console import ConsoleEntry
@@ -19,6 +19,9 @@ from pitwatch.site.slots import Slot
 from pitwatch.site.sources import SourceEntry
 from pitwatch.units import Conversion
 from pitwatch.words import Language, Words
+
+if TYPE_CHECKING:  # numpy and onnxruntime are loaded only by a site that has models
+    from pitwatch.models.bundle import Bundle
 
 Basis = Literal["measured", "derived", "estimated", "forecast"]
 Direction = Literal["high", "low", "rise", "fall"]
@@ -138,6 +141,10 @@ class Model:
     """The signals that take the bundle's further outputs, by their names in its manifest."""
     place: Place | None = None
     """Where the site file asks for it, unless that is a [[model]] of its own."""
+
+    def bundle_or_problem(self, bundles: Mapping[Path, "Bundle | str"]) -> "Bundle | str":
+        """A model that the site file already rules out has no entry in `bundles`."""
+        return self.problem or bundles[self.folder]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
