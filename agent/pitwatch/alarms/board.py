@@ -13,6 +13,10 @@ from pitwatch.site.description import Level, Signal
 from pitwatch.timeline import Timeline
 from pitwatch.words import Words
 
+_LEFT_THE_SITE = Words(
+    "it has left the site file, and is no longer watched", "已从站点文件中移除，不再监测"
+)
+
 
 class Board:
     def __init__(
@@ -115,7 +119,7 @@ class Board:
         self.apply(alarm, Trigger.RESUME_ACTIVE if alarm.level else Trigger.RESUME_NORMAL, order)
         self._latch_if_returned(alarm)
 
-    def retire(self, alarm: Alarm) -> None:
+    def retire(self, alarm: Alarm, why: Words = _LEFT_THE_SITE) -> None:
         """An alarm that has left the site file is never dropped in silence, nor called cleared."""
         if alarm.pending:
             alarm.pending, self.changed[alarm.id] = (), alarm
@@ -125,12 +129,7 @@ class Board:
         alarm.state, alarm.quiet, alarm.reached = State.NORMAL, None, ()
         alarm.condition = alarm.held = Level.NONE
         alarm.members = ()
-        alarm.cause = Cause(
-            Words(
-                "it has left the site file, and is no longer watched",
-                "已从站点文件中移除，不再监测",
-            ).about(alarm.id)
-        )
+        alarm.cause = Cause(why.about(alarm.id))
         self._tell(alarm, "retired", ended=ended)
 
     def announce(

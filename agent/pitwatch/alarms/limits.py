@@ -1,7 +1,7 @@
 """Hold a signal's readings against its limits in one direction: levels, hysteresis and delays."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -55,7 +55,17 @@ class _OnDelay:
 
 
 class LimitWatch:
-    __slots__ = ("_board", "_late_rise", "_sign", "_signal", "_steps", "_timeline", "alarm", "rise")
+    __slots__ = (
+        "_board",
+        "_late_rise",
+        "_sign",
+        "_signal",
+        "_steps",
+        "_timeline",
+        "alarm",
+        "heard_until",
+        "rise",
+    )
 
     def __init__(
         self, signal: Signal, limits: Sequence[Limit], board: Board, timeline: Timeline
@@ -64,6 +74,8 @@ class LimitWatch:
         self.alarm = board.alarm(f"{signal.id}.{direction}", "limit", signal)
         self.rise = Rise(milliseconds(limits[0].within_s)) if limits[0].within_s else None
         self._late_rise: Rise | None = None
+        self.heard_until: Callable[[], float] | None = None
+        """Of a computed signal: the time up to which every sensor behind it has been read."""
         self._signal, self._board, self._timeline = signal, board, timeline
         self._sign = -1 if direction in ("low", "fall") else 1
         self._steps = [_Step(limit) for limit in limits]
@@ -98,7 +110,10 @@ class LimitWatch:
                 elif may_clear:
                     if step.clear_since is None:
                         step.clear_since = measured_at
-                    if measured_at - step.clear_since >= step.off_ms or not step.off_ms:
+                    due = step.clear_since + step.off_ms
+                    if (measured_at >= due or not step.off_ms) and (
+                        not self.heard_until or self.heard_until() >= due
+                    ):
                         step.reached, step.clear_since, changed = False, None, True
             elif worseness >= step.raise_at and step.raise_at != math.inf:
                 # By the readings' own times too: a backlog arrives faster than it was measured.
@@ -124,6 +139,12 @@ class LimitWatch:
             self.rise.interrupt()
         for step in self._steps:
             step.clear_since = None
+
+    def retire(self, why: Words) -> None:
+        """What raised the alarm is gone, so no reading could ever clear it."""
+        for step in self._steps:
+            step.reached, step.pending, step.clear_since = False, None, None
+        self._board.retire(self.alarm, why)
 
     def remember(self, ts: int, value: float, quality: int) -> None:
         """Refill the trend from the journal, after a restart."""
