@@ -188,7 +188,8 @@ def test_a_brief_peak_on_one_leg_is_not_lost(rig):
     mine = rig(*SUPPORT)
     mine.send_all({"left": 30, "right": 300})
     events = mine.send(40, "left") + mine.send(30, "left", after=0.001) + mine.wait(1)
-    assert events == ["raised S1.high alarm", "cleared S1.high alarm"]
+    assert events == ["raised S1.high alarm"]
+    assert mine.send(300, "right") + mine.wait(1) == ["cleared S1.high alarm"]
 
 
 def test_a_dead_leg_does_not_clear_its_support(rig):

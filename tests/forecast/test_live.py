@@ -125,6 +125,13 @@ def test_only_fresh_readings_of_every_input_clear_it(mine, doubted, doubt):
     assert "cleared ahead.high warning" in hold(mine, QUIET, 20)
 
 
+def test_a_neighbour_does_not_clear_it_while_the_target_is_silent_and_not_yet_stale(mine):
+    warned(mine)
+    for _ in range(4):
+        assert "cleared ahead.high warning" not in hold(mine, {"cutting": 0}, 1) + mine.wait(0.3)
+    assert "cleared ahead.high warning" in hold(mine, QUIET, 10)
+
+
 def test_it_never_says_no_longer_likely_of_what_is_still_likely(bundle, tmp_path):
     log = write_log(tmp_path / "log.csv", *face(1500, seed=5, level=0.51))
     site = write_site(tmp_path, *SENSORS, model(bundle, "warn_at_chance = 0.95"))

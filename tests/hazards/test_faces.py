@@ -125,6 +125,15 @@ def test_a_leg_beyond_its_relief_valve_alarms_at_once(rig):
     assert "cleared F.overloaded.high warning" not in rig.restart() + rig.wait(7200)
 
 
+def test_other_gauges_do_not_run_out_the_off_delay_of_a_silent_one(rig):
+    rig.send(45, "S2.b")
+    others = {id_: mpa for id_, mpa in everywhere(27).items() if id_ != "S2.b"}
+    rounds = [everywhere(27)] * 28 + [others] * 8
+    events = [event for each in rounds for event in rig.send_all(each, after=60)]
+    assert "cleared F.overloaded.high warning" not in events + rig.wait(31)
+    assert "cleared F.overloaded.high warning" in rig.send_all(everywhere(27)) + rig.wait(31)
+
+
 def test_a_restart_in_mid_cycle_loses_no_cycle(rig):
     rig.collect(everything=True)
     shear(rig, {1: 29})

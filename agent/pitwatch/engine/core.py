@@ -13,7 +13,7 @@ import msgspec
 from pitwatch.alarms.alarm import Alarm
 from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Event
-from pitwatch.engine import adoption, site_changes
+from pitwatch.engine import adoption, lineage, site_changes
 from pitwatch.engine.accuracy import Accuracy
 from pitwatch.engine.calibration import Calibrations
 from pitwatch.engine.commands import Commands
@@ -81,6 +81,7 @@ class Engine:
         self.facts = dict(memory.facts)
         """As last collected."""
         self._new_facts: dict[str, bytes] = {}
+        lineage.retire_modelless(site, self.points, board)
         desk = Desk(self.points, board, timeline, self.outputs, self.facts, self.save)
         self.hazards = Watches(site, desk)
         inputs = self.points | self.hazards.sampled_points()
@@ -90,6 +91,7 @@ class Engine:
         self.estimates = Estimates(
             site.models, self.bundles, inputs, board, timeline, faults, self.outputs, site.shadows
         )
+        lineage.await_sensors(site, self.points, timeline)
         self.accuracy = Accuracy(
             site, self.bundles, self.points, board, timeline, self.facts, self.save
         )

@@ -19,6 +19,10 @@ _EXPLOSIBILITY = {
     Zone.INERT: Words("the sample is inert", "气样已惰化"),
 }
 USABLE = Words("its samples can be analysed again", "气样已可正常分析")
+GASES_ALONE = Words(
+    "the temperature's model has been removed, so the next sample's gases alone will set the stage",
+    "温度模型已移除，预警阶段将仅由下一个气样的气体决定",
+)
 NITROGEN = (
     Words("the sample is not diluted by nitrogen", "气样未被氮气稀释"),
     Words("the sample is rich in nitrogen", "气样富氮"),

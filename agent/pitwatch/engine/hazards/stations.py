@@ -11,6 +11,7 @@ from pitwatch.engine.hazards.desk import Desk
 from pitwatch.engine.hazards.past import Past
 from pitwatch.engine.hazards.samples import Sample, Sampler
 from pitwatch.engine.hazards.triggers import Source, Triggers, Verdict
+from pitwatch.engine.lineage import NO_MODEL
 from pitwatch.inputs.readings import GOOD, LATE, NO_VALUE, OVER_RANGE, RESTORED, UNCERTAIN
 from pitwatch.mining import explosibility, gas_indices
 from pitwatch.mining.gas_sample import GasSample
@@ -47,6 +48,8 @@ class StationWatch:
         self._desk = desk = desk.of(station.id)
         self._state = desk.recall("station", _State) or _State()
         self._triggers = Triggers(station.stages, self._state.verdicts)
+        if not (station.estimate or station.thermocouple):
+            self._drop_estimated_conditions()
         self._lag_ms = milliseconds(station.tube_lag_s)
         self._awaits_sample = desk.is_alarming("stage")
         """A plan may have changed meanwhile, and no thermocouple can speak for the gases."""
@@ -62,6 +65,24 @@ class StationWatch:
     def save(self) -> None:
         self._state.verdicts = self._triggers.verdicts()
         self._desk.save("station", self._state)
+
+    def _drop_estimated_conditions(self) -> None:
+        """With its model gone, and no thermocouple, nothing could show them to have ended."""
+        state, desk = self._state, self._desk
+        kept = {key: each for key, each in state.verdicts.items() if each.of != "temperature"}
+        was_estimated = any(each.holds == "estimated" for each in state.verdicts.values())
+        self._triggers = triggers = Triggers(self._station.stages, kept)
+        stage, (number, _) = desk.point("stage"), triggers.stage()
+        for watch in stage.watches if stage and was_estimated and number < state.stage else ():
+            if (number or watch.alarm.held or not triggers.is_settled) and watch.alarm.cause:
+                message = words.GASES_ALONE.about(self._station.id)
+                cause = msgspec.structs.replace(watch.alarm.cause, message=message)
+                desk.board.update(watch.alarm, cause)
+            else:
+                watch.retire(NO_MODEL)
+                state.stage = 0
+        if was_estimated:
+            self.save()
 
     def _past_of(self, given: Input | None) -> Past | None:
         """A sample is set beside other signals as they were when it entered the tube."""
