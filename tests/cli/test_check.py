@@ -1,5 +1,5 @@
 from helpers.live import pitwatch
-from helpers.sites import sensor, write_site
+from helpers.sites import make_site, sensor, write_site
 
 
 def test_check_shows_effective_limits_and_their_source(tmp_path):
@@ -32,3 +32,24 @@ def test_check_asks_for_the_order_of_co_sensors_under_the_us_rules(tmp_path):
     heads = (sensor(id_, "[]", "co", "ppm", 'location = "belt-road"') for id_ in ("C1", "C2"))
     done = pitwatch("check", write_site(tmp_path, *heads, regulation="us-msha"))
     assert done.returncode == 0 and "[[airway]] gives the order of: C1, C2" in done.stderr
+
+
+def test_check_names_gas_sensors_that_cannot_alarm(tmp_path):
+    station = '[[station]]\nid = "G1"\nsample_every_s = 600\ndistance_m = 50\n'
+    done = pitwatch("check", write_site(tmp_path, sensor(), sensor("T2", "[]"), station))
+    assert done.stderr.splitlines() == [
+        'These gas sensors cannot alarm; give each a location or limits: "T2"'
+    ]
+
+
+def test_sensors_that_differ_in_one_key_do_not_share_limits_and_each_mistake_is_told(tmp_path):
+    keys = ["ambient = 2", "ambient = 4", "ambient = 2"]
+    heads = [
+        sensor(f"C{n}", "[]", "co", "ppm", f'location = "belt-road"\n{key}')
+        for n, key in enumerate(keys)
+    ]
+    site = make_site(tmp_path, *heads, regulation="us-msha")
+    assert [head.limits[0].value for head in site.sensors] == [7, 9, 7]
+    short = "range = [0, 1.2]"
+    path = write_site(tmp_path, sensor(), sensor("T2", more=short), sensor("T3", more=short))
+    assert "2 mistakes" in pitwatch("check", path).stderr

@@ -2,6 +2,8 @@ import json
 
 from helpers.live import pitwatch
 from helpers.sites import sensor, write_site
+from pitwatch.demo.site_file import site_text
+from pitwatch.simulation.demo_script import demo_longwall
 
 CO = sensor("CO1", '[{ level = "alarm", at_or_above = "0.0024 %" }]', "co", "ppm")
 LOG = """\
@@ -76,3 +78,13 @@ def test_a_misspelt_alarm_cannot_make_a_case_pass(tmp_path):
         tmp_path, '[[case]]\nname = "a"\nreadings = []\nraises = []\nnever = ["T1.hihg"]'
     )
     assert (done.returncode, 'did you mean "T1.high"' in done.stderr) == (1, True)
+
+
+def test_a_case_runs_on_the_demo_mine_whose_parts_read_many_sensors(tmp_path):
+    site, cases = tmp_path / "site.toml", tmp_path / "cases.toml"
+    site.write_text(site_text(demo_longwall(), 1883) + sensor("X1") + sensor("X2"), "utf-8")
+    cases.write_text(
+        '[[case]]\nname = "one head"\nreadings = [{ at_s = 0, X2 = 1.1 }]\nuntil_s = 900\n'
+        'raises = ["X2.high", "X1.fault"]\n'
+    )
+    assert pitwatch("test", site, cases).stdout.endswith("1 passed, 0 failed\n")

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_site
+from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_settings
 from pitwatch.errors import UserError
 from pitwatch.mqtt.operator import OperatorLink
 from pitwatch.reports.audit import HEAD_PATTERN, Head, Verdict, audit
@@ -30,7 +30,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    site = chosen_site(arguments)
+    site = chosen_settings(arguments)
     heads = [*arguments.head, *map(_head_in_file, arguments.against)]
     if arguments.live:
         with OperatorLink(site, chosen_broker(site, arguments)) as link:

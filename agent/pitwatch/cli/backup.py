@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pitwatch.history.backup import back_up
 from pitwatch.history.outcome import MB
-from pitwatch.site.load import load_site
+from pitwatch.site.load import load_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +16,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    size = back_up(load_site(arguments.site).data_dir, arguments.out)
+    size = back_up(load_settings(arguments.site).data_dir, arguments.out)
     print(f"Copied {size / MB:,.1f} MB to {arguments.out}, which can serve as a site's data_dir")
     return 0

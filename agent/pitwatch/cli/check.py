@@ -1,17 +1,18 @@
 """`pitwatch check`: every mistake in a site file, or else the limits that will apply."""
 
 import argparse
-from collections import defaultdict
 from pathlib import Path
 
 from pitwatch.cli.site_checks import checked_bundles, note_credential_mistakes
 from pitwatch.cli.terminal import show_table, warn
+from pitwatch.inputs.cells import listed
 from pitwatch.site.description import Limit, Signal, Site
 from pitwatch.site.hazards.parts import Condition, Station
 from pitwatch.site.load import draft_site
 from pitwatch.site.quantities import QUANTITIES
 
 _LONGEST_LIST = 6
+_Rows = tuple[tuple[str, ...], ...]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,10 +25,7 @@ def run(arguments: argparse.Namespace) -> int:
     note_credential_mistakes(document, site)
     checked_bundles(document, site)
     document.raise_mistakes()
-    alike = defaultdict(list)
-    for signal in site.signals.values():
-        if signal.limits:
-            alike[tuple(_row(signal, limit) for limit in signal.limits)].append(signal.id)
+    alike = _alike(site)
     rows = []
     for limits, ids in alike.items():
         if len(ids) > _LONGEST_LIST and not arguments.all:
@@ -35,12 +33,7 @@ def run(arguments: argparse.Namespace) -> int:
         rows += [(id_, *limit) for id_ in ids for limit in limits]
     if rows:
         show_table(("Signal", "Level", "Raised", "Cleared", "Source", "Action"), rows)
-    for sensor in site.sensors:
-        if sensor.location and not sensor.limits:
-            warn(
-                f"{sensor.id} has no limits: {site.regulation} sets none for "
-                f'{sensor.quantity.label.en} at "{sensor.location}". Write the mine\'s own'
-            )
+    _warn_of_no_limits(site)
     running = {model.output.id for model in site.models}
     if waiting := [id_ for id_ in site.slots if id_ in site.signals and id_ not in running]:
         warn(f"No estimate and no alarm until pitwatch retrain has a model: {', '.join(waiting)}")
@@ -56,14 +49,45 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _alike(site: Site) -> dict[_Rows, list[str]]:
+    """The signals that have each set of limits."""
+    alike: dict[_Rows, list[str]] = {}
+    by_identity: dict[int, list[str]] = {}  # sensors of one kind share their limits
+    for signal in site.signals.values():
+        if signal.limits:
+            if (ids := by_identity.get(id(signal.limits))) is None:
+                rows = tuple(_row(signal, limit) for limit in signal.limits)
+                ids = by_identity[id(signal.limits)] = alike.setdefault(rows, [])
+            ids.append(signal.id)
+    return alike
+
+
+def _warn_of_no_limits(site: Site) -> None:
+    unlimited = [sensor for sensor in site.sensors if not sensor.limits]
+    for sensor in unlimited:
+        if sensor.location:
+            warn(
+                f"{sensor.id} has no limits: {site.regulation} sets none for "
+                f'{sensor.quantity.label.en} at "{sensor.location}". Write the mine\'s own'
+            )
+    if idle := [
+        sensor.id
+        for sensor in unlimited
+        if sensor.quantity.is_gas and not sensor.location and sensor.id not in site.inputs
+    ]:
+        warn(f"These gas sensors cannot alarm; give each a location or limits: {listed(idle)}")
+
+
 def _warn_of_unpaired_co(site: Site) -> None:
+    if site.regulation != "us-msha":
+        return
     paired = {id_ for airway in site.airways for id_ in airway.co_sensors}
     unpaired = [
         sensor.id
         for sensor in site.sensors
         if sensor.quantity is QUANTITIES["co"] and sensor.location and sensor.id not in paired
     ]
-    if site.regulation == "us-msha" and len(unpaired) > 1:
+    if len(unpaired) > 1:
         warn(
             "Two consecutive CO sensors in alert are an alarm (30 CFR 75.351(c)), but no "
             f"[[airway]] gives the order of: {', '.join(unpaired)}"

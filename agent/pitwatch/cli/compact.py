@@ -9,7 +9,7 @@ from pitwatch.cli.terminal import warn
 from pitwatch.history.compaction import compact, shrink
 from pitwatch.history.concerns import conditions, incidents
 from pitwatch.history.outcome import MB
-from pitwatch.site.load import load_site
+from pitwatch.site.load import load_settings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    site = load_site(arguments.site)
+    site = load_settings(arguments.site)
     outcome = compact(site.data_dir, site.history, [broker.section for broker in site.brokers])
     if arguments.shrink:
         shrink(site.data_dir)

@@ -1,6 +1,8 @@
 """Find the subcommand, load only its module, and turn a user's mistake into one message."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -56,6 +58,7 @@ COMMANDS = {
     "retrain": Command("pitwatch_training.cli.retrain", "learn models from history", "train"),
     "models": Command("pitwatch.cli.models", "list, install and roll back a site's models"),
 }
+ENDLESS = {"demo", "run", "watch", "console", "metrics"}
 
 
 def main() -> int:
@@ -83,6 +86,8 @@ def main() -> int:
 def _dispatch(words: list[str]) -> int:
     name = _overview().parse_args(words[:1] or ["--help"]).command
     command = COMMANDS[name]
+    if name not in ENDLESS and command.extra is None:
+        _spare_the_collector()
     parser = argparse.ArgumentParser(prog=f"pitwatch {name}", description=command.summary)
     parser.set_defaults(command=name)
     try:
@@ -97,6 +102,12 @@ def _dispatch(words: list[str]) -> int:
             f'In the pitwatch folder, run: pip install ".[{command.extra}]"'
         ) from None
     return status
+
+
+def _spare_the_collector() -> None:
+    """Nearly all that a command builds lasts to its end, so looking for cycles only takes time."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _overview() -> argparse.ArgumentParser:

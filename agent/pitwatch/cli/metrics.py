@@ -8,7 +8,7 @@ from ipaddress import ip_address
 
 from prometheus_client import CollectorRegistry, generate_latest, start_http_server
 
-from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_site
+from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_settings
 from pitwatch.cli.terminal import warn
 from pitwatch.errors import UserError
 from pitwatch.metrics.collector import SiteCollector
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    site = chosen_site(arguments)
+    site = chosen_settings(arguments)
     with Overview(chosen_broker(site, arguments), site.id, every_site=arguments.all) as overview:
         # A scrape before the retained states are in would show every alarm as over.
         overview.wait_until(

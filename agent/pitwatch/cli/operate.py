@@ -9,6 +9,7 @@ from pitwatch.cli.operator_options import (
     add_operator_options,
     checked_id,
     chosen_broker,
+    chosen_settings,
     chosen_site,
 )
 from pitwatch.cli.terminal import plain, show_event
@@ -60,7 +61,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    site, action = chosen_site(arguments), _ACTIONS[arguments.command]
+    action = _ACTIONS[arguments.command]
+    # Before a reload every mistake is listed here, since the agent's refusal has room for few.
+    site = chosen_site(arguments) if action == "reload" else chosen_settings(arguments)
     with OperatorLink(site, chosen_broker(site, arguments), arguments.target) as link:
         link.await_agent()
         details = {"duration_s": getattr(arguments, "duration_s", None)}

@@ -8,7 +8,7 @@ from typing import get_args
 
 from pitwatch.errors import UserError
 from pitwatch.site.description import Broker, Site
-from pitwatch.site.load import load_site
+from pitwatch.site.load import load_settings, load_site
 from pitwatch.words import Language
 
 
@@ -25,7 +25,14 @@ def add_operator_options(parser: argparse.ArgumentParser, site_help: str = "the 
 
 
 def chosen_site(arguments: argparse.Namespace) -> Site:
-    site = load_site(Path(arguments.site))
+    return _in_language(load_site(Path(arguments.site)), arguments)
+
+
+def chosen_settings(arguments: argparse.Namespace) -> Site:
+    return _in_language(load_settings(Path(arguments.site)), arguments)
+
+
+def _in_language(site: Site, arguments: argparse.Namespace) -> Site:
     site.language = arguments.language or site.language
     return site
 

@@ -1,6 +1,7 @@
 """`pitwatch run`: the agent."""
 
 import argparse
+import gc
 import logging
 import signal
 from pathlib import Path
@@ -16,17 +17,21 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
+    gc.disable()  # what start-up builds lives for ever
     document, site = draft_site(arguments.site)
     note_credential_mistakes(document, site)
     document.raise_mistakes()
     del document
     agent = Agent(site)
+    gc.freeze()
+    gc.enable()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: agent.stop())
     signal.signal(signal.SIGHUP, lambda *_: agent.reload())
     logging.info(
         "Watching site %s: %d sensors, %d models", site.id, len(site.sensors), len(site.models)
     )
+    logging.info("To see its alarms: pitwatch watch %s, or pitwatch console %s", *[site.path] * 2)
     for model in site.models:
         if model.problem:
             logging.warning("Model %s will not run: %s", model.output.id, model.problem)

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 
 from pitwatch.alarms.vocabulary import term
-from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_site
+from pitwatch.cli.operator_options import add_operator_options, chosen_broker, chosen_settings
 from pitwatch.cli.terminal import ALARM_HEADER, alarm_row, clock_time, plain, show_table, warn
 from pitwatch.mqtt.operator import OperatorLink
 from pitwatch.words import Words, spoken
@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    site = chosen_site(arguments)
+    site = chosen_settings(arguments)
     language = site.language
     with OperatorLink(site, chosen_broker(site, arguments)) as link:
         link.await_agent()

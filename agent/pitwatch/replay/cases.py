@@ -13,7 +13,7 @@ from pitwatch.engine.core import Engine
 from pitwatch.engine.estimates import Bundles
 from pitwatch.errors import suggest
 from pitwatch.inputs.readings import UNCERTAIN, status_bits
-from pitwatch.replay.player import Player, TimedReading
+from pitwatch.replay.player import Player
 from pitwatch.site.description import Sensor, Site
 from pitwatch.site.entries import Document, Entry, Place
 from pitwatch.site.limits import amount_in
@@ -23,6 +23,8 @@ from pitwatch.units import UnitError
 
 _START = 1_767_268_800_000  # any plausible time will do
 _RAISING = ("raised", "escalated")
+_Reading = tuple[int, str, float, str]
+"""Epoch ms, a sensor's id, the value, and its status word."""
 
 
 class _Expected(Entry):
@@ -54,15 +56,17 @@ class _CaseEntry(Entry):
 @dataclass
 class Case:
     name: str
-    readings: list[TimedReading]
+    readings: list[_Reading]
     until: int
     raises: list[_Expected]
     clears: list[_Expected] | None
     never: list[_Expected]
 
     def failures(self, site: Site, bundles: Bundles) -> Iterator[str]:
-        player = Player(self._with_lone_sensors(site), bundles, _START)
-        events = player.play(self.readings) + player.finish(self.until)
+        player = Player(self._part_of(site), bundles, _START)
+        number = {id_: index for index, id_ in enumerate(player.engine.sensors)}
+        readings = [(ts, number[id_], value, status) for ts, id_, value, status in self.readings]
+        events = player.play(readings) + player.finish(self.until)
         raised = [event for event in events if event.type in _RAISING]
         yield from _differences("raised", self.raises, raised)
         if self.clears is not None:
@@ -72,14 +76,20 @@ class Case:
             if any(forbidden.is_met_by(event) for forbidden in self.never):
                 yield f"must never be raised, but was: {_describe(event)}"
 
-    def _with_lone_sensors(self, site: Site) -> Site:
-        """Sensors that the case does not feed must not draw those it does into a silent group."""
-        expected = [each.alarm for each in (*self.raises, *self.never)]
+    def _part_of(self, site: Site) -> Site:
+        """Sensors that the case does not feed must not draw those it does into a silent group.
+
+        Those that it has nothing to do with are left out, or a large mine's cases would be slow.
+        """
+        expected = [each.alarm for each in (*self.raises, *(self.clears or ()), *self.never)]
         if any(alarm.endswith(".silent") for alarm in expected):
             return site
+        concerned = {alarm.rpartition(".")[0] for alarm in expected}
+        concerned.update(site.inputs, (id_ for _, id_, _, _ in self.readings))
         signals = {
             id_: replace(signal, source=f"{id_}.alone") if isinstance(signal, Sensor) else signal
             for id_, signal in site.signals.items()
+            if id_ in concerned or not isinstance(signal, Sensor)
         }
         return replace(site, signals=signals)
 
@@ -131,8 +141,7 @@ def _expectations(place: Place, key: str, items: list[Any], alarms: set[str]) ->
     return expectations
 
 
-def _readings(place: Place, entry: _CaseEntry, site: Site) -> list[TimedReading]:
-    sensors = {sensor.id: (index, sensor.unit) for index, sensor in enumerate(site.sensors)}
+def _readings(place: Place, entry: _CaseEntry, site: Site) -> list[_Reading]:
     readings = []
     for row in entry.readings:
         values = dict(_flatten(row))
@@ -141,13 +150,13 @@ def _readings(place: Place, entry: _CaseEntry, site: Site) -> list[TimedReading]
             place.wrong("readings", "each needs at_s, its time in seconds from the start")
             continue
         for sensor_id, written in values.items():
-            if sensor_id not in sensors:
-                remedy = suggest(sensor_id, sensors)
+            if not isinstance(sensor := site.signals.get(sensor_id), Sensor):
+                remedy = suggest(sensor_id, (known.id for known in site.sensors))
                 place.wrong("readings", f'there is no sensor "{sensor_id}"; {remedy}')
                 continue
-            index, unit = sensors[sensor_id]
             try:
-                readings.append((_START + milliseconds(at_s), index, *_value(written, unit)))
+                value, status = _value(written, sensor.unit)
+                readings.append((_START + milliseconds(at_s), sensor_id, value, status))
             except UnitError as error:
                 place.wrong("readings", f'{sensor_id}: {error}, or a status such as "fault"')
     return sorted(readings, key=lambda reading: reading[0])

@@ -1,10 +1,10 @@
 """A checked site file, with every limit and input already in its signal's unit."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import MISSING, dataclass, field, fields
 from enum import IntEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 from zoneinfo import ZoneInfo
 
 from pitwatch.site.console import ConsoleEntry
@@ -108,8 +108,19 @@ class Sensor(Signal):
     lowest: float
     highest: float
     sentinels: Sequence[float]
+
+
+class SensorKind(NamedTuple):
+    """What sensors that are alike share."""
+
+    quantity: Quantity
+    unit: str
+    lowest: float
+    highest: float
+    location: str | None
     ambient: float
     """The normal background, for limits that a regulation sets above it."""
+    limits: tuple[Limit, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -191,6 +202,8 @@ class Site:
     """The sensors' broker, then the control room's if there is one."""
     sources: list[SourceEntry] = field(default_factory=list)
     signals: dict[str, Signal] = field(default_factory=dict)
+    inputs: set[str] = field(default_factory=set)
+    """The signals that a formula, a model or one of the mine's parts reads."""
     formulas: list[Formula] = field(default_factory=list)
     models: list[Model] = field(default_factory=list)
     constants: dict[str, float] = field(default_factory=dict)
@@ -206,6 +219,13 @@ class Site:
     @property
     def sensors(self) -> list[Sensor]:
         return [signal for signal in self.signals.values() if isinstance(signal, Sensor)]
+
+    def of_sensors(self, sensors: Iterable[Sensor]) -> "Site":
+        """These with their own limits, and nothing that is derived from them."""
+        settings = {
+            f.name: getattr(self, f.name) for f in fields(self) if f.default_factory is MISSING
+        }
+        return Site(**settings, signals={sensor.id: sensor for sensor in sensors})
 
     @property
     def bundle_folders(self) -> set[Path]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from pitwatch.errors import suggest
-from pitwatch.site.description import Input, Signal, Site
+from pitwatch.site.description import Input, SensorKind, Signal, Site
 from pitwatch.site.entries import Place
 from pitwatch.units import Conversion, UnitError, conversion
 
@@ -21,6 +21,7 @@ class Draft:
     afterwards: list[Callable[[], None]] = field(default_factory=list)
     """What must wait until every section has been read."""
     last_checks: list[Callable[[], None]] = field(default_factory=list)
+    sensor_kinds: dict[object, SensorKind] = field(default_factory=dict)
     _owners: dict[str, str] = field(default_factory=dict)
 
     def add(self, place: Place, signal: Signal) -> None:
@@ -29,13 +30,15 @@ class Draft:
 
     def claim(self, place: Place, key: str, name: str) -> bool:
         """Log headers match in any letter case, so ids and tags must differ by more than that."""
-        if owner := self._owners.get(name.casefold()):
+        folded = name.casefold()
+        if owner := self._owners.get(folded):
             place.wrong(key, f'"{name}" is already used by {owner}; give each its own')
             return False
-        self._owners[name.casefold()] = place.label
+        self._owners[folded] = place.label
         return True
 
     def find(self, place: Place, key: str, signal_id: str) -> Signal | None:
+        self.site.inputs.add(signal_id)
         signal = self.site.signals.get(signal_id)
         if signal is None and signal_id not in self.rejected:
             place.wrong(

@@ -33,7 +33,9 @@ class Document:
     mistakes: list[tuple[int, str]] = field(default_factory=list)
 
     @classmethod
-    def read(cls, path: Path) -> "Document":
+    def read(cls, path: Path, remedy: str = "check its name") -> "Document":
+        if not path.exists():
+            raise UserError(f"{path}: there is no such file; {remedy}")
         if path.stat().st_size > MAX_FILE_BYTES:
             raise UserError(f"{path}: it is over {MAX_FILE_BYTES >> 20} MiB; is it the right file?")
         try:
@@ -102,7 +104,7 @@ class Document:
         return starts
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Place:
     document: Document
     section: str

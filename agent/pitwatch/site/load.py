@@ -56,10 +56,17 @@ def load_site(path: Path) -> Site:
     return site
 
 
+def load_settings(path: Path) -> Site:
+    """The site without its signals, so that a mistake among those cannot stop an `ack`."""
+    document, site = _draft_settings(path)
+    document.raise_mistakes()
+    return site
+
+
 def with_ledger(site: Site, ledger: Ledger | str) -> Site:
     """The same site, whatever its file says by now, with these bundles installed."""
     document = Document(site.path, site.text, tomli.loads(site.text))
-    header = _read_header(document)
+    header = _read_settings(document)
     header.data_dir, header.ledger = site.data_dir, ledger
     _read_sections(document, Draft(header))
     document.raise_mistakes()
@@ -68,20 +75,30 @@ def with_ledger(site: Site, ledger: Ledger | str) -> Site:
 
 def draft_site(path: Path) -> tuple[Document, Site]:
     """As much of the site as is right, and the document that lists what is not."""
-    document = Document.read(path)
-    document.refuse_unknown_sections(["site", "broker", "uplink", *SETTINGS, *SECTIONS])
-    site = _read_header(document)
+    document, site = _draft_settings(path)
     site.ledger = read_ledger(site.data_dir)
     _read_sections(document, Draft(site))
     return document, site
 
 
-def _read_sections(document: Document, draft: Draft) -> None:
+def _draft_settings(path: Path) -> tuple[Document, Site]:
+    document = Document.read(path, "check its name, or write one with pitwatch init")
+    # A misspelt [history] would otherwise purge by the defaults.
+    document.refuse_unknown_sections(["site", "broker", "uplink", *SETTINGS, *SECTIONS])
+    return document, _read_settings(document)
+
+
+def _read_settings(document: Document) -> Site:
+    site = _read_header(document)
     for section in ("broker", "uplink"):
         if section == "broker" or section in document.tables:
             place = Place(document, section, 0, f"[{section}]")
             if broker := place.parse(BrokerEntry, document.tables.get(section, {})):
-                add_broker(draft.site, place, broker)
+                add_broker(site, place, broker)
+    return site
+
+
+def _read_sections(document: Document, draft: Draft) -> None:
     for section, (entry_schema, add) in SECTIONS.items():
         for place, table in document.entries(section):
             mistakes = len(document.mistakes)
@@ -122,15 +139,15 @@ def _read_header(document: Document) -> Site:
         data_dir=document.path.parent / entry.data_dir,
         simulated=entry.simulated,
         text=document.text,
-        history=_read_settings(document, "history", HistoryEntry),
-        reports=_read_settings(document, "reports", ReportsEntry),
-        console=_read_settings(document, "console", ConsoleEntry),
-        delivery=_read_settings(document, "delivery", DeliveryEntry),
+        history=_read_optional(document, "history", HistoryEntry),
+        reports=_read_optional(document, "reports", ReportsEntry),
+        console=_read_optional(document, "console", ConsoleEntry),
+        delivery=_read_optional(document, "delivery", DeliveryEntry),
     )
 
 
-def _read_settings(document: Document, section: str, settings: type[SomeEntry]) -> SomeEntry:
-    """An optional section, all of whose keys have defaults."""
+def _read_optional(document: Document, section: str, settings: type[SomeEntry]) -> SomeEntry:
+    """A section all of whose keys have defaults."""
     if section not in document.tables:
         return settings.model_construct()
     entry = Place(document, section, 0, f"[{section}]").parse(settings, document.tables[section])

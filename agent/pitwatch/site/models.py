@@ -53,6 +53,7 @@ def add_model(draft: Draft, place: Place, entry: ModelEntry) -> None:
         manifest = read_manifest(folder)
         if manifest.forecast:
             bound = {**forecasts.namesakes(manifest.forecast, draft.site.signals), **bound}
+            draft.site.inputs.update(each.id for each in bound.values() if isinstance(each, Signal))
         output.unit = manifest.target.unit
         output.quantity = quantity_of_target(manifest.target.name)
         output.simulated = manifest.provenance == "simulated" or any(

@@ -8,9 +8,10 @@ from typing import Any
 import tomli
 
 from pitwatch.errors import suggest
-from pitwatch.site.description import Limit, Sensor
+from pitwatch.site.description import Limit, SensorKind
 from pitwatch.site.entries import Place
 from pitwatch.site.limits import LimitEntry, amount_in, read_limit
+from pitwatch.site.quantities import QUANTITIES
 
 PRESETS = Path(__file__).with_name("presets")
 _MOST_AMBIENT = "15 ppm"
@@ -24,9 +25,7 @@ def rules_of(regulation: str) -> list[dict[str, Any]]:
     return rules
 
 
-def with_statutory_limits(
-    place: Place, regulation: str, quantity: str, sensor: Sensor
-) -> list[Limit]:
+def with_statutory_limits(place: Place, regulation: str, sensor: SensorKind) -> tuple[Limit, ...]:
     """The sensor's own limits, and those that its location brings."""
     merged = {(limit.direction, limit.level): limit for limit in sensor.limits}
     if regulation == "none":
@@ -36,7 +35,7 @@ def with_statutory_limits(
                 'under regulation = "none" a location brings no limits; '
                 "choose a regulation, or write the sensor's limits",
             )
-        return list(merged.values())
+        return tuple(merged.values())
     rules = rules_of(regulation)
     here = [rule for rule in rules if sensor.location in rule["locations"]]
     if not here:
@@ -44,7 +43,7 @@ def with_statutory_limits(
         remedy = suggest(sensor.location or "", known)
         place.wrong("location", f'{regulation} has no location "{sensor.location}"; {remedy}')
     for rule in here:
-        if rule["quantity"] != quantity:
+        if QUANTITIES[rule["quantity"]] is not sensor.quantity:
             continue
         for law in _limits_of(place, rule, sensor.unit):
             if rule.get("above_ambient"):
@@ -52,7 +51,7 @@ def with_statutory_limits(
             own = merged.setdefault((law.direction, law.level), law)
             if own is not law and law.clause:
                 merged[law.direction, law.level] = _tighten(place, sensor, law, own)
-    return [merged[key] for key in sorted(merged)]
+    return tuple(merged[key] for key in sorted(merged))
 
 
 def _limits_of(place: Place, rule: dict[str, Any], unit: str) -> list[Limit]:
@@ -70,7 +69,7 @@ def _cited(law: Limit | None, clause: str | None) -> Limit:
     return replace(law, clause=clause, is_default=clause is None)
 
 
-def _ambient(place: Place, sensor: Sensor) -> float:
+def _ambient(place: Place, sensor: SensorKind) -> float:
     """It raises the statutory levels, so a slip of the pen or of the unit must not pass."""
     if sensor.ambient > amount_in(sensor.unit, _MOST_AMBIENT):
         place.wrong(
@@ -81,7 +80,7 @@ def _ambient(place: Place, sensor: Sensor) -> float:
     return sensor.ambient
 
 
-def _tighten(place: Place, sensor: Sensor, law: Limit, own: Limit) -> Limit:
+def _tighten(place: Place, sensor: SensorKind, law: Limit, own: Limit) -> Limit:
     sign, unit = law.sign, sensor.unit
     source = f"the {law.level.word} level in {law.clause}"
     restore = law.value if law.clear is None else law.clear

@@ -44,4 +44,4 @@ class SiteEntry(Entry):
 class SignalEntry(Entry):
     id: Id
     name: Text = None
-    limits: Limits = []
+    limits: Limits = Field(default_factory=list)  # a plain default would be deep-copied each time

@@ -3,7 +3,7 @@
 from pydantic import Field
 
 from pitwatch.errors import suggest
-from pitwatch.site.description import Sensor
+from pitwatch.site.description import Sensor, SensorKind
 from pitwatch.site.draft import Draft
 from pitwatch.site.entries import Place
 from pitwatch.site.limits import read_limits
@@ -28,11 +28,43 @@ class SensorEntry(SignalEntry):
     range: list[float] | None = Field(
         None, min_length=2, max_length=2, description="the instrument's range, such as [0, 4]"
     )
-    sentinels: list[float] = Field([], description="a list of numbers, such as [9999]")
+    sentinels: list[float] = Field(
+        default_factory=list, description="a list of numbers, such as [9999]"
+    )
     ambient: float = Field(0, ge=0, description="the normal background, in the sensor's unit")
 
 
 def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
+    # A mine has thousands of sensors of a few kinds, so each sound kind is worked out once.
+    written = repr((entry.range, entry.limits))
+    key = entry.quantity, entry.unit, entry.location, entry.ambient, written
+    kind = draft.sensor_kinds.get(key)
+    if kind is None:
+        mistakes = len(place.document.mistakes)
+        if (kind := _kind_of(draft, place, entry)) is None:
+            return
+        if len(place.document.mistakes) == mistakes:
+            draft.sensor_kinds[key] = kind
+    sensor = Sensor(
+        id=entry.id,
+        name=entry.name,
+        unit=kind.unit,
+        basis="measured",
+        quantity=kind.quantity,
+        limits=kind.limits,
+        tag=f"{entry.device}/{entry.tag or entry.id}" if entry.device else entry.tag,
+        source=entry.source,
+        location=kind.location,
+        stale_after_s=entry.stale_after_s,
+        lowest=kind.lowest,
+        highest=kind.highest,
+        sentinels=entry.sentinels,
+    )
+    draft.add(place, sensor)
+    _bind(draft, place, entry, sensor)
+
+
+def _kind_of(draft: Draft, place: Place, entry: SensorEntry) -> SensorKind | None:
     unit = spell(entry.unit) or entry.unit
     limits = read_limits(place, entry.limits, unit)
     quantity = QUANTITIES.get(entry.quantity.casefold())
@@ -40,17 +72,17 @@ def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
         place.wrong(
             "quantity", f'"{entry.quantity}" is unknown; {suggest(entry.quantity, QUANTITIES)}'
         )
-        return
+        return None
     try:
         convert = conversion(quantity.unit, unit) if quantity.unit else Conversion()
     except UnitError:
         units = ", ".join(DIMENSIONS[dimension_of(quantity.unit or "") or ""])
         place.wrong("unit", f'"{unit}" is no unit of {quantity.label.en}; use one of: {units}')
-        return
+        return None
     lowest, highest = entry.range or (convert(quantity.lowest), convert(quantity.highest))
     if lowest >= highest:
         place.wrong("range", "give the lowest value first, such as [0, 4]")
-        return
+        return None
     for limit in limits:
         if limit.within_s:
             continue
@@ -63,42 +95,25 @@ def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
             )
         elif limit.clear is not None and clear == (highest if limit.sign < 0 else lowest):
             place.wrong("limits", f"no valid reading passes {clear:g}, so it would never clear")
-    sensor = Sensor(
-        id=entry.id,
-        name=entry.name,
-        unit=unit,
-        basis="measured",
-        quantity=quantity,
-        limits=limits,
-        tag=f"{entry.device}/{entry.tag or entry.id}" if entry.device else entry.tag,
-        source=entry.source,
-        location=entry.location,
-        stale_after_s=entry.stale_after_s,
-        lowest=lowest,
-        highest=highest,
-        sentinels=entry.sentinels,
-        ambient=entry.ambient,
-    )
+    kind = SensorKind(quantity, unit, lowest, highest, entry.location, entry.ambient, tuple(limits))
     if entry.location:
-        sensor.limits = with_statutory_limits(
-            place, draft.site.regulation, entry.quantity.casefold(), sensor
-        )
-    draft.add(place, sensor)
-    _bind(draft, place, entry, sensor)
+        return kind._replace(limits=with_statutory_limits(place, draft.site.regulation, kind))
+    return kind
 
 
 def _bind(draft: Draft, place: Place, entry: SensorEntry, sensor: Sensor) -> None:
     """A sensor reads from the source that it names, or else from any that sends its tag."""
-    named = [source for source in draft.site.sources if entry.source and source.id == entry.source]
+    sources = draft.site.sources
+    named = [source for source in sources if source.id == entry.source] if entry.source else []
     tag = sensor.tag or sensor.id
     if named:
         # Two gateways may well use one tag.
         draft.claim(place, "tag", f"{tag} of {entry.source}")
-    elif tag.casefold() != sensor.id.casefold():
+    elif sensor.tag and tag.casefold() != sensor.id.casefold():
         draft.claim(place, "tag", tag)
     check_scale(place, entry.scale)
     if "source" not in place.document.tables:
-        if {"/", "+", "#"} & set(entry.tag or ""):
+        if entry.tag and {"/", "+", "#"} & set(entry.tag):
             place.wrong(
                 "tag",
                 'a topic\'s last level cannot hold "/", "+" or "#"; add the [[source]] that sends '
@@ -107,7 +122,7 @@ def _bind(draft: Draft, place: Place, entry: SensorEntry, sensor: Sensor) -> Non
         for key in entry.model_fields_set & {"device", "scale", "offset"}:
             place.wrong(key, "only a [[source]] uses it; add one, or remove this key")
     after_scaling: dict[float, None] = {}
-    for source in named or draft.site.sources:
+    for source in named or sources:
         scale = entry.scale or source.scale or 1
         offset = (source.offset or 0) if entry.offset is None else entry.offset
         if offset and not entry.range and sensor.lowest <= offset <= sensor.highest:
@@ -124,5 +139,5 @@ def _bind(draft: Draft, place: Place, entry: SensorEntry, sensor: Sensor) -> Non
         elif (scale, offset) == (1, 0):
             after_scaling |= dict.fromkeys(entry.sentinels)
         source.bindings.append(Binding(sensor.id, tag, bool(named), scale, offset, sentinels))
-    if draft.site.sources:
+    if sources:
         sensor.sentinels = list(after_scaling)  # a dead loop's 0 mA is not 0 % methane
