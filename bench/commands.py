@@ -18,7 +18,6 @@ from typing import NamedTuple
 
 from edgebench.processes import free_port, mosquitto, spawn
 from edgebench.wire import Connection, encode_publish
-
 from pitwatch.cli.main import COMMANDS
 from pitwatch.models.manifest import bundle_folder
 from pitwatch.simulation.layout import Pace
@@ -26,7 +25,7 @@ from pitwatch.simulation.leg_log import LegLog
 from pitwatch.simulation.legs import EVERY_TRAIT, Legs
 
 PITWATCH = [sys.executable, "-m", "pitwatch"]
-ENDLESS = {"demo", "run", "console"}
+UNTIMED = {"demo", "run", "console"}
 ROUNDS, ONE_IN_ALARM, ONE_WITH_OWN_LIMIT, CASES = 50, 21, 9, 20
 HEADER = """\
 [site]
@@ -233,7 +232,7 @@ if __name__ == "__main__":
     parser.add_argument("--only", nargs="+", metavar="COMMAND", help="some need one before them")
     given = parser.parse_args()
     timed = {name.split()[0].rstrip(",") for name in command_lines(0)}
-    due = {name for name, command in COMMANDS.items() if command.extra != "train"} - ENDLESS
+    due = {name for name, command in COMMANDS.items() if command.extra != "train"} - UNTIMED
     assert timed >= due, f"not timed: {due - timed}"
     results = []
     for size in given.sizes:

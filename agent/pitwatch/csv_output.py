@@ -16,6 +16,7 @@ from pitwatch.errors import UserError
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _SIGNED_NUMBER = re.compile(r" *[+-]((\d+([.,]\d+)*[.,]?|[.,]\d+)([eE][+-]?\d+)? ?%?|-*) *")
+_NEEDS_QUOTES = re.compile(r'[",\n]')
 # A terminal acts on these, and a spreadsheet has no use for them.
 _CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]")
 
@@ -27,6 +28,12 @@ def write_csv(
     with destination(out) as stream:
         writer = csv.writer(stream, lineterminator="\n")
         writer.writerows(map(_cell, row) for row in chain([header], rows))
+
+
+def csv_cell(value: object) -> str:
+    """For a caller that puts lines together itself."""
+    text = str(_cell(value))
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _cell(value: object) -> object:

@@ -1,3 +1,8 @@
+import math
+from datetime import datetime
+from random import Random
+from zoneinfo import ZoneInfo
+
 import pyarrow.parquet
 import pytest
 
@@ -5,10 +10,12 @@ from helpers.journal import START
 from helpers.live import now_ms, pitwatch, until
 from helpers.rig import Rig
 from helpers.sites import sensor, write_site
-from pitwatch.history.export import pieces
+from pitwatch.csv_output import write_csv
+from pitwatch.history.columns import DAY_MS
+from pitwatch.history.export import csv_lines, pieces
 from pitwatch.history.reader import END_OF_TIME, History
 from pitwatch.history.writer import add_readings, locked
-from pitwatch.inputs.readings import RECORD
+from pitwatch.inputs.readings import FAULT, RECORD
 from pitwatch.service.housekeeping import PATIENCE_MS, RETRY_MS, SETTLING_MS, Housekeeping
 from pitwatch.store.database import Batch
 from pitwatch.store.store import Store
@@ -102,3 +109,50 @@ def test_a_store_with_damaged_contents_is_set_aside(store, damage):
     store.database.write(damage)
     store.database.close()
     assert Store(store.folder, ["broker"], START).set_aside.name == "corrupt-1.db"
+
+
+def test_an_export_of_many_signals_spells_each_cell_as_any_csv_does(tmp_path, monkeypatch):
+    monkeypatch.setattr("pitwatch.history.export.READINGS_A_PIECE", 40)
+    monkeypatch.setattr("pitwatch.history.export._SIGNALS_A_PIECE", 2)
+    random, zone = Random(4), ZoneInfo("Europe/Warsaw")
+    values = [0.1, -0.0, 0.0, 1e-7, 1 / 3, math.nan, -math.inf]
+    units = ["%", 'a "b", c', "=1+1"]
+    rows = [
+        (ts, f"T{random.randrange(6)}", random.choice(values), random.choice([0, FAULT]))
+        for ts in sorted(random.sample(range(START, START + 200 * DAY_MS), 500))
+    ]
+    add_readings(
+        tmp_path, ({(id_, units[int(id_[1]) % 3]): ([ts], [v], q)} for ts, id_, v, q in rows)
+    )
+    expected = [
+        (
+            datetime.fromtimestamp(ts / 1000, zone).isoformat(timespec="milliseconds"),
+            *(id_, value, "fault" if quality else "good", units[int(id_[1]) % 3]),
+        )
+        for ts, id_, value, quality in rows
+    ]
+    write_csv(expected[0], expected[1:], tmp_path / "by-rows.csv")
+    with History(tmp_path) as history:
+        table = pieces(history, list(history.signals()), 0, END_OF_TIME)
+        assert "".join(csv_lines(table, zone, True)) == (tmp_path / "by-rows.csv").read_text()
+
+
+def test_a_site_with_a_model_can_import_and_report_a_log(tmp_path):
+    model = (
+        '[[model]]\nid = "G"\nbundle = "shipped:goaf-temperature"\nallow_simulated = true\n'
+        'inputs = { distance = 60, o2 = 15, co2 = 1, ch4 = "T1" }\n'
+    )
+    site = write_site(tmp_path, sensor(), sensor("T2", more="sentinels = [7]"), model)
+    log, page = tmp_path / "log.csv", tmp_path / "day.html"
+    log.write_text("time,T1,T2\n2020-01-01 08:00,2.5,7\n2020-01-01 08:01,101,0\n")
+    assert "4 added" in pitwatch("import", site, log).stdout
+    qualities = [line.split(",")[3] for line in pitwatch("export", site).stdout.split()[1:]]
+    assert qualities == ["good", "fault", "over_range", "good"]
+    assert pitwatch("report", site, "--day", "2020-01-01", "--out", page).returncode == 0
+    assert "from a log" in page.read_text(encoding="utf-8")
+
+
+def test_a_half_edited_sensor_does_not_stop_compaction_but_a_misspelt_section_does(tmp_path):
+    assert pitwatch("compact", write_site(tmp_path, sensor(unit="furlong"))).returncode == 0
+    done = pitwatch("compact", write_site(tmp_path, sensor(), "[histroy]\nreadings_days = 900"))
+    assert done.returncode == 1 and 'did you mean "history"' in done.stderr

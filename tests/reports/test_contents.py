@@ -305,3 +305,26 @@ def test_mistakes_get_one_message(mine, command, words, said):
     status, out, errors = command("report", mine.site.path, *words)
     assert (status, out, errors.count("\n")) == (1, "", 1)
     assert said in errors
+
+
+@pytest.mark.parametrize("count", [3, 3000])  # the longer is read from its minutes' summaries
+def test_a_filler_beside_over_range_is_in_no_mean_and_is_not_given_as_the_greatest(mine, count):
+    ts, value, quality = mine.wall + 1000 * np.arange(count), np.full(count, 0.5), np.zeros(count)
+    value[1], quality[1] = 9999, OVER_RANGE
+    add_readings(mine.site.data_dir, [{("T1", "%"): (ts, value, quality)}])
+    mine.until(9)
+    (row,) = rows(mine.report("night"), "Points")
+    assert pick(row, "Greatest", "Mean", "Least", "Readings") == ("over range", 0.5, 0.5, count - 1)
+
+
+def test_calibration_gas_over_the_range_is_no_exceedance(mine):
+    readings = [mine.wall + 5, mine.wall + 10], [0.1, 9999], [0, OVER_RANGE | CALIBRATION]
+    add_readings(mine.site.data_dir, [{("T1", "%"): readings}])
+    mine.until(9)
+    assert rows(mine.report("night"), "Points")[0]["Greatest"] == 0.1
+
+
+def test_a_simulated_site_says_so(mine):
+    mine.site.simulated = True
+    mine.until(9)
+    assert "A simulated mine" in caveats(mine.report("night"))

@@ -1,7 +1,6 @@
 """`pitwatch export`: history as CSV or Parquet, in time order. The agent may be running."""
 
 import argparse
-import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -9,20 +8,15 @@ from datetime import date, datetime, time, timedelta
 from fnmatch import filter as matching
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import Progress
-
-from pitwatch.cli.terminal import warn
-from pitwatch.csv_output import write_csv
+from pitwatch.cli.terminal import progress_bar, warn
+from pitwatch.csv_output import destination
 from pitwatch.errors import UserError, suggest
 from pitwatch.history.archive import require_store
-from pitwatch.history.export import Piece, csv_rows, pieces, write_parquet
+from pitwatch.history.export import Piece, csv_lines, pieces, write_parquet
 from pitwatch.history.reader import END_OF_TIME, History
 from pitwatch.inputs.cells import listed, quoted
 from pitwatch.site.description import Site
 from pitwatch.site.load import load_site
-
-_HEADER = ("time", "signal", "value", "quality")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -55,8 +49,9 @@ def run(arguments: argparse.Namespace) -> int:
             return 0
         if changed := [signal for signal in signals if units[signal] > 1]:
             warn(f"A unit column is added, since the unit was changed of: {listed(changed, 10)}")
-        header = (*_HEADER, "unit") if changed else _HEADER
-        write_csv(header, csv_rows(table, site.zone, with_unit=bool(changed)), out)
+        with destination(out) as stream:
+            stream.write("time,signal,value,quality" + (",unit\n" if changed else "\n"))
+            stream.writelines(csv_lines(table, site.zone, with_unit=bool(changed)))
     return 0
 
 
@@ -83,12 +78,11 @@ def _chosen(patterns: list[str] | None, known: list[str]) -> list[str]:
 
 
 def _watched(table: Iterable[Piece], is_shown: bool) -> Iterator[Piece]:
-    is_empty, is_hidden = True, not (is_shown and sys.stderr.isatty())
-    with Progress(console=Console(stderr=True), transient=True, disable=is_hidden) as progress:
-        task = progress.add_task("Exporting", total=1)
+    is_empty = True
+    with progress_bar("Exporting", is_shown) as progress:
         for piece in table:
             is_empty = False
             yield piece
-            progress.update(task, completed=piece.progress)
+            progress(piece.progress)
     if is_empty:
         warn("History has no readings of those signals in that period")

@@ -3,27 +3,28 @@
 import argparse
 from collections.abc import Iterable, Iterator
 from datetime import datetime
-from itertools import chain
+from itertools import chain, pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pitwatch.cli.file_options import add_file_options
-from pitwatch.cli.site_logs import site_log_readings
+from pitwatch.cli.site_logs import site_log_arrays
 from pitwatch.cli.terminal import warn
 from pitwatch.engine.core import Engine
 from pitwatch.engine.intake import judge_value
 from pitwatch.engine.point import SensorPoint
 from pitwatch.history.archive import HISTORY_FILE
+from pitwatch.history.columns import Floats, Integers
 from pitwatch.history.outcome import MB
 from pitwatch.history.writer import Bulk, add_readings
+from pitwatch.inputs.logs import LogArrays
 from pitwatch.inputs.readings import IMPORTED, status_bits
-from pitwatch.replay.player import TimedReading
+from pitwatch.inputs.spool import Readings
+from pitwatch.site.description import Site
 from pitwatch.site.load import load_site
 
 READINGS_A_LOT = 2_000_000
-_ROW = np.dtype([("ts", np.int64), ("sensor", np.int32), ("value", float), ("status", np.int32)])
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,19 +35,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     site = load_site(arguments.site)
-    points = list(Engine(site, 0).sensors.values())
     count = last_ts = 0
 
-    def lots(chunks: Iterable[list[TimedReading]]) -> Iterator[Bulk]:
+    def lots(arrays: Iterable[LogArrays]) -> Iterator[Bulk]:
         nonlocal count, last_ts
-        for rows in _gathered(chunks):
-            count, last_ts = count + len(rows), int(rows["ts"][-1])
-            yield _by_sensor(rows, points)
+        for rows in _gathered(arrays):
+            count, last_ts = count + len(rows), int(rows["time"][-1])
+            yield _by_sensor(rows, site)
 
-    with site_log_readings(site, arguments, "Importing") as chunks:
-        first = next(chunks)  # a faulty log is refused here, before the store is touched
-        added = add_readings(site.data_dir, lots(chain([first], chunks)))
-    start, end = (datetime.fromtimestamp(ts / 1000, site.zone) for ts in (first[0][0], last_ts))
+    with site_log_arrays(site, arguments, "Importing") as arrays:
+        first = next(arrays)  # a faulty log is refused here, before the store is touched
+        added = add_readings(site.data_dir, lots(chain([first], arrays)))
+    first_ts = int(first[0]["time"][0])
+    start, end = (datetime.fromtimestamp(ts / 1000, site.zone) for ts in (first_ts, last_ts))
     print(
         f"{count:,} readings from {start:%Y-%m-%d %H:%M:%S} to {end:%Y-%m-%d %H:%M:%S}: "
         f"{added:,} added, {count - added:,} there already"
@@ -59,35 +60,50 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _gathered(chunks: Iterable[list[TimedReading]]) -> Iterator[NDArray[np.void]]:
-    """Readings of one time stay together, or the later ones would pass for copies."""
-    held: list[NDArray[np.void]] = []
-    size = 0
-    for chunk in chunks:
-        rows = np.array([(t, i, v, status_bits(s) if s else 0) for t, i, v, s in chunk], _ROW)
-        if size >= READINGS_A_LOT and (cut := rows["ts"].searchsorted(rows["ts"][-1])):
-            yield np.concatenate([*held, rows[:cut]])
-            held, size, rows = [], 0, rows[cut:]
+def _gathered(arrays: Iterable[LogArrays]) -> Iterator[Readings]:
+    """In large lots, with each status turned into its bits."""
+    held: list[Readings] = []
+    size, bits = 0, None
+    for rows, statuses in arrays:
+        if bits is None:  # every array has the same texts
+            bits = np.array([status_bits(status) for status in statuses])
+        rows["status"] = bits[rows["status"]]
         held.append(rows)
-        size += len(rows)
-    yield np.concatenate(held)
+        if (size := size + len(rows)) >= READINGS_A_LOT:
+            lot, held, size = np.concatenate(held), [], 0
+            yield lot
+    if held:
+        yield np.concatenate(held)
 
 
-def _by_sensor(rows: NDArray[np.void], points: list[SensorPoint]) -> Bulk:
-    rows = rows.take(rows["sensor"].argsort(kind="stable"))
-    bounds = rows["sensor"].searchsorted(np.arange(1, len(points)))
+def _by_sensor(rows: Readings, site: Site) -> Bulk:
+    sensors = site.sensors
+    order = rows["sensor"].astype(np.min_scalar_type(len(sensors))).argsort(kind="stable")
+    which, ts, value = (rows[name][order] for name in ("sensor", "time", "value"))
+    quality = rows["status"][order].astype(np.int64)
+    bounds = which.searchsorted(np.arange(len(sensors) + 1)).tolist()
+    own = [slice(*pair) for pair in pairwise(bounds)]
+
+    # The engine is slow to set up and to ask, so it hears only of sensors that give cause.
+    lowest, highest = np.array([(sensor.lowest, sensor.highest) for sensor in sensors]).T
+    doubted = set(np.unique(which[~((lowest[which] < value) & (value < highest[which]))]).tolist())
+    doubted.update(index for index, sensor in enumerate(sensors) if sensor.sentinels)
+    points = Engine(site.of_sensors(sensors[index] for index in doubted), 0).sensors
+    for index in doubted:
+        at = own[index]
+        quality[at] |= _verdicts(points[sensors[index].id], value[at], quality[at])
+    quality |= IMPORTED
     return {
-        (point.signal.id, point.signal.unit): (own["ts"], own["value"], _qualities(point, own))
-        for point, own in zip(points, np.split(rows, bounds), strict=True)
+        (sensor.id, sensor.unit): (ts[at], value[at], quality[at])
+        for sensor, at in zip(sensors, own, strict=True)
     }
 
 
-def _qualities(point: SensorPoint, rows: NDArray[np.void]) -> NDArray[np.int64]:
+def _verdicts(point: SensorPoint, value: Floats, status: Integers) -> Integers:
     """As the agent would have labelled the values. Each distinct one is judged once."""
-    qualities = rows["status"].astype(np.int64) | IMPORTED
-    for status in np.unique(rows["status"]).tolist():
-        which = rows["status"] == status
-        values, places = np.unique(rows["value"][which], return_inverse=True)
-        verdicts = [judge_value(point, value, status) for value in values.tolist()]
-        qualities[which] |= np.array(verdicts)[places]
-    return qualities
+    verdicts = np.zeros_like(status)
+    for bits in np.unique(status).tolist():
+        which = status == bits
+        values, places = np.unique(value[which], return_inverse=True)
+        verdicts[which] = np.array([judge_value(point, v, bits) for v in values.tolist()])[places]
+    return verdicts

@@ -2,7 +2,8 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 
 from rich.cells import cell_len
 from rich.console import Console
@@ -27,11 +28,28 @@ _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 def plain(text: str) -> str:
-    return _CONTROL.sub("\ufffd", text)
+    return text if text.isprintable() else _CONTROL.sub("\ufffd", text)
 
 
 def warn(message: str) -> None:
     print(plain(message), file=sys.stderr)
+
+
+@contextmanager
+def progress_bar(activity: str, is_wanted: bool = True) -> Iterator[Callable[[float], None]]:
+    """Gives a function that takes the share done."""
+    if not (is_wanted and sys.stderr.isatty()):
+        yield lambda _: None
+        return
+    from rich.progress import Progress  # slow to import
+
+    with Progress(
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),  # results that go to a file must stay there
+    ) as progress:
+        task = progress.add_task(activity, total=1)
+        yield lambda share: progress.update(task, completed=share)
 
 
 def clock_time(iso_time: str) -> str:
@@ -67,8 +85,7 @@ def table_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iter
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for line in table_lines(header, rows):
-        print(line)
+    print("\n".join(table_lines(header, rows)))
 
 
 def _told(event: Event, language: Language, with_action: bool) -> str:

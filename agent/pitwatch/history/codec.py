@@ -5,6 +5,7 @@ its distinct values once, and follows each reading's rank in that list. Every co
 by small steps, which are split into byte planes and deflated.
 """
 
+import math
 import zlib
 from collections.abc import Iterator
 
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 from pitwatch.history.columns import Floats, Integers, Readings, Summaries
 
-_MOST_DECIMALS = 6
+_SCALES = 10.0 ** np.arange(7)[:, None]  # for each number of decimals
 _SAMPLE = 32
 _MAGNITUDE = np.int64(2**63 - 1)
 _MEAN_BITS_DROPPED = 28  # leaves seven digits
@@ -60,8 +61,8 @@ def _split_values(values: Floats) -> tuple[int, list[Integers]]:
     distinct = bits.view(np.float64)
     with np.errstate(all="ignore"):
         plain = np.where(np.abs(distinct) < 1e12, distinct, 0)
-    sample, scales = plain[:: len(plain) // _SAMPLE + 1], 10.0 ** np.arange(_MOST_DECIMALS + 1)
-    fits = (np.rint(sample * scales[:, None]) / scales[:, None] == sample).sum(axis=1)
+    sample = plain[:: len(plain) // _SAMPLE + 1]
+    fits = (np.rint(sample * _SCALES) / _SCALES == sample).sum(axis=1)
     decimals = int(fits.argmax())
     scale = 10**decimals
     is_decimal = fits[decimals] > 0.75 * len(sample)
@@ -113,19 +114,21 @@ def _checksum(decimals: int, layouts: list[_Layout], stream: bytes | bytearray) 
 def _to_planes(column: Integers) -> tuple[_Layout, list[bytes]]:
     """Steps may overflow; they wrap, and wrap back when they are summed."""
     steps = column[1:] - column[:-1]
-    sample = np.sort(steps[:: len(steps) // _SAMPLE + 1])
-    usual = int(sample[len(sample) // 2]) if len(sample) else 0
+    if not np.count_nonzero(steps):
+        return (len(column), column.item(0), 0, 1, 0), []
+    sample = steps[:: len(steps) // _SAMPLE + 1].tolist()
+    usual = sorted(sample)[len(sample) // 2]
     steps -= usual
-    if not steps.any():
-        return (len(column), int(column[0]), usual, 1, 0), []
-    factor = int(np.gcd.reduce(sample - usual))
+    if not np.count_nonzero(steps):
+        return (len(column), column.item(0), usual, 1, 0), []
+    factor = math.gcd(*steps[:_SAMPLE].tolist())
     if factor != 1:
         factor = max(int(np.gcd.reduce(steps)), 1)
         steps //= factor
     zigzag = ((steps << 1) ^ (steps >> 63)).astype("<u8")
     width = (int(zigzag.max()).bit_length() + 7) // 8
     planes = [zigzag.view(np.uint8)[byte::8].tobytes() for byte in range(width)]
-    return (len(column), int(column[0]), usual, factor, width), planes
+    return (len(column), column.item(0), usual, factor, width), planes
 
 
 _STEP_OF_BYTE = (np.arange(256) >> 1) ^ -(np.arange(256) & 1)

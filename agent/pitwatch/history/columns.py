@@ -14,6 +14,7 @@ Floats = NDArray[np.float64]
 MINUTE_MS = 60_000
 HOUR_MS = 60 * MINUTE_MS
 DAY_MS = 24 * HOUR_MS
+_DOUBTS = NO_VALUE | OVER_RANGE | CALIBRATION
 
 
 class Series(NamedTuple):
@@ -40,7 +41,11 @@ class Readings(NamedTuple):
 
 
 class Summaries(NamedTuple):
-    """Each stands for the readings of one period. Where `n` is 0, only `flags` says anything."""
+    """Each stands for the readings of one period. `n` counts those in the mean.
+
+    The number beside "over range" may be a filler such as 9999, so it is in no mean. It does count
+    as a highest value, since the gas must not seem to have stayed low.
+    """
 
     max_ts: Integers
     n: Integers
@@ -65,7 +70,7 @@ def joined(parts: Sequence[Columns]) -> Columns:
     if len(parts) > 1:
         whole = type(whole)(*map(np.concatenate, zip(*parts, strict=True)))
     ts = whole[0]
-    return pick(whole, ts.argsort(kind="stable")) if (ts[1:] < ts[:-1]).any() else whole
+    return pick(whole, ts.argsort(kind="stable")) if np.count_nonzero(ts[1:] < ts[:-1]) else whole
 
 
 def run_starts(keys: NDArray[Any]) -> Integers:
@@ -82,10 +87,12 @@ def has_number(value: Floats | float, quality: Integers | int) -> NDArray[np.boo
 def singly(readings: Readings) -> Summaries:
     """A summary for each reading. Faults and calibration gas say nothing about the mine."""
     ts, value, quality = readings
-    counts = has_number(value, quality) & (quality & CALIBRATION == 0)
-    if not counts.all():
-        value = np.where(counts, value, np.nan)
-    return Summaries(ts, counts.astype(np.int64), quality, value, value, value)
+    if not np.count_nonzero(quality & _DOUBTS) and np.isfinite(value).all():
+        return Summaries(ts, np.ones(len(ts), np.int64), quality, value, value, value)
+    is_shown = has_number(value, quality) & (quality & CALIBRATION == 0)
+    value = np.where(is_shown, value, np.nan)
+    n = (is_shown & (quality & OVER_RANGE == 0)).astype(np.int64)
+    return Summaries(ts, n, quality, value, value, value)
 
 
 def combined(fine: Summaries, starts: Integers) -> Summaries:
@@ -95,9 +102,10 @@ def combined(fine: Summaries, starts: Integers) -> Summaries:
     with np.errstate(all="ignore"):
         totals = fine.mean * fine.n
         totals[fine.n == 0] = 0
-        mean = (np.add.reduceat(totals, starts) / n).clip(lowest, highest)
-    is_peak = fine.max == highest.repeat(np.diff(starts, append=len(fine.n)))
-    is_peak[starts[n == 0]] = True
+        mean = np.minimum(np.maximum(np.add.reduceat(totals, starts) / n, lowest), highest)
+    lengths = np.concatenate((starts[1:], [len(fine.n)])) - starts
+    is_peak = fine.max == highest.repeat(lengths)
+    is_peak[starts[np.isnan(highest)]] = True
     peaks = is_peak.nonzero()[0]
     max_ts = fine.max_ts[peaks[peaks.searchsorted(starts)]]
     return Summaries(max_ts, n, np.bitwise_or.reduceat(fine.flags, starts), lowest, highest, mean)

@@ -1,22 +1,29 @@
 """Many signals' readings as one table in time order, a bounded piece at a time."""
 
+import io
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from datetime import datetime, tzinfo
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from tempfile import TemporaryFile, gettempdir
+from typing import IO, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
+from numpy.typing import NDArray
 
-from pitwatch.csv_output import destination
+from pitwatch.csv_output import csv_cell, destination
 from pitwatch.errors import UserError
 from pitwatch.history.columns import Integers, Readings, Series, pick
 from pitwatch.history.reader import History
 from pitwatch.inputs.readings import quality_words
 
-READINGS_A_PIECE = 1_000_000
-_ROWS_AT_ONCE = 20_000
+READINGS_A_PIECE = 500_000
+_SIGNALS_A_PIECE = 200
+_MOST_PIECES_A_PASS = 32
+_ROWS_AT_ONCE = 50_000
+_ROW = np.dtype([("series", np.int32), ("ts", np.int64), ("value", float), ("quality", np.int32)])
 
 
 class Piece(NamedTuple):
@@ -28,28 +35,41 @@ class Piece(NamedTuple):
 
 
 def pieces(history: History, signals: Sequence[str], start_ms: int, end_ms: int) -> Iterator[Piece]:
+    """Each pass unpacks a block of every signal, so with many signals it makes several pieces."""
     cuts = _cuts(history.stretches(signals), start_ms, end_ms)
-    for done, (start, end) in enumerate(pairwise(cuts), 1):
-        if found := history.as_received(signals, start, end):
-            whole = Readings(*map(np.concatenate, zip(*found.values(), strict=True)))
-            which = np.arange(len(found)).repeat([len(each.ts) for each in found.values()])
-            order = whole.ts.argsort(kind="stable")
-            yield Piece(list(found), which[order], pick(whole, order), done / (len(cuts) - 1))
+    a_pass = min(1 + len(signals) // _SIGNALS_A_PIECE, _MOST_PIECES_A_PASS)
+    for first in range(0, len(cuts) - 1, a_pass):
+        parts = _parted(history, signals, cuts[first : first + a_pass + 1])
+        for done, (series, rows) in enumerate(parts, first + 1):
+            if len(rows):
+                order = rows["ts"].argsort(kind="stable")
+                readings = pick(Readings(rows["ts"], rows["value"], rows["quality"]), order)
+                yield Piece(series, rows["series"][order], readings, done / (len(cuts) - 1))
 
 
-def csv_rows(table: Iterable[Piece], zone: tzinfo, with_unit: bool) -> Iterator[tuple[object, ...]]:
+def csv_lines(table: Iterable[Piece], zone: tzinfo, with_unit: bool) -> Iterator[str]:
+    """Many at a time. Each distinct cell is spelt once, which is ten times quicker than by rows."""
+    milliseconds = _texts(f".{each:03}" for each in range(1000))
     for series, all_which, readings, _ in table:
-        signals, units = (np.array(column, object) for column in zip(*series, strict=True))
+        signals = _texts(csv_cell(each.signal) + "," for each in series)
+        units = _texts(f",{csv_cell(each.unit)}\n" if with_unit else "\n" for each in series)
         for start in range(0, len(all_which), _ROWS_AT_ONCE):
             rows = slice(start, start + _ROWS_AT_ONCE)
             (ts, value, quality), which = pick(readings, rows), all_which[rows]
-            columns = [
-                _local_times(ts, zone),
-                signals[which].tolist(),
-                value.tolist(),
-                map(quality_words, quality.tolist()),
-            ]
-            yield from zip(*columns, *([units[which].tolist()] * with_unit), strict=True)
+            seconds, second = np.unique(ts // 1000, return_inverse=True)
+            stamps = [datetime.fromtimestamp(each, zone).isoformat() for each in seconds.tolist()]
+            bits, number = np.unique(value.view(np.int64), return_inverse=True)
+            qualities, word = np.unique(quality, return_inverse=True)
+            columns = (
+                _texts(stamp[:19] for stamp in stamps)[second],
+                milliseconds[ts % 1000],
+                _texts(stamp[19:] + "," for stamp in stamps)[second],
+                signals[which],
+                _texts(csv_cell(each) + "," for each in bits.view(np.float64).tolist())[number],
+                _texts(map(quality_words, qualities.tolist()))[word],
+                units[which],
+            )
+            yield "".join(np.column_stack(columns).ravel().tolist())
 
 
 def write_parquet(table: Iterable[Piece], zone: ZoneInfo, out: Path) -> None:
@@ -93,14 +113,41 @@ def _cuts(stretches: list[tuple[int, int, int]], start_ms: int, end_ms: int) -> 
     return [int(cut) for cut in np.unique(cuts.clip(start_ms, end_ms))]
 
 
-def _local_times(ts: Integers, zone: tzinfo) -> list[str]:
-    seconds = {
-        second: datetime.fromtimestamp(second, zone).isoformat()
-        for second in np.unique(ts // 1000).tolist()
-    }
-    times, places = np.unique(ts, return_inverse=True)
-    texts = [
-        f"{(text := seconds[time // 1000])[:19]}.{time % 1000:03}{text[19:]}"
-        for time in times.tolist()
-    ]
-    return [texts[place] for place in places.tolist()]
+def _parted(
+    history: History, signals: Sequence[str], edges: list[int]
+) -> Iterator[tuple[list[Series], NDArray[np.void]]]:
+    """The readings from each edge to the next. All but the first lot wait in temporary files."""
+    found: list[Series] = []
+    with ExitStack() as stack:
+        files: list[IO[bytes]] = [io.BytesIO()]
+        files += (stack.enter_context(TemporaryFile()) for _ in edges[2:])
+        for series, readings in history.one_by_one(dict.fromkeys(signals, (edges[0], edges[-1]))):
+            rows = np.empty(len(readings.ts), _ROW)
+            rows["series"] = len(found)
+            rows["ts"], rows["value"], rows["quality"] = readings
+            found.append(series)
+            bounds = pairwise(readings.ts.searchsorted(edges).tolist())
+            for file, (start, end) in zip(files, bounds, strict=True):
+                _put_aside(file, rows[start:end])
+        for file in files:
+            file.seek(0)
+            rows = np.frombuffer(file.read(), _ROW)
+            file.close()
+            yield found, rows
+
+
+def _put_aside(file: IO[bytes], rows: NDArray[np.void]) -> None:
+    try:
+        file.write(rows.tobytes())
+        file.flush()
+    except OSError as error:
+        with suppress(OSError):  # closing would try the write again
+            file.close()
+        raise UserError(
+            f"{gettempdir()}: cannot hold the readings that wait their turn ({error.strerror}); "
+            "set TMPDIR to a folder with 500 MB free, or export fewer signals at a time"
+        ) from None
+
+
+def _texts(texts: Iterable[str]) -> NDArray[np.object_]:
+    return np.fromiter(texts, object)

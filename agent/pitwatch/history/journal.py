@@ -79,11 +79,14 @@ class Journal:
                 yield after, records
 
     def by_series(
-        self, lots: list[Records], signals: Collection[str] | None = None
+        self, lots: list[Records], wanted: Collection[Series] | None = None
     ) -> dict[Series, Readings]:
         """Each series' readings in order of arrival; the series heard last comes last."""
-        if signals is not None:
-            is_wanted = np.array([series.signal in signals for series in self.series], bool)
+        if lots and wanted is not None:
+            is_wanted = np.zeros(len(self.series), bool)
+            is_wanted[[self._numbers[series] for series in wanted if series in self._numbers]] = (
+                True
+            )
             lots = [lot.compress(is_wanted.take(lot["series"])) for lot in lots]
         if not lots:
             return {}

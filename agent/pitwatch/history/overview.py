@@ -18,12 +18,15 @@ from pitwatch.history.columns import (
     singly,
 )
 
+_WORTH_REDUCING = 1024
+
 
 class Overview(NamedTuple):
     """Bucket i runs from `edges[i]` up to `edges[i + 1]`.
 
-    Faults and calibration readings are not counted, though their bits show in `flags`. A bucket
-    with nothing to count has NaN for its values and -1 for `max_ts`.
+    Faults and calibration readings are not counted, though their bits show in `flags`. A number
+    that is over range counts only in `min` and `max`. A bucket with no number has NaN for its
+    values and -1 for `max_ts`.
     """
 
     edges: Integers
@@ -72,7 +75,7 @@ class Buckets:
             used, found = self._reduce(joined(parts))
             count[used], flags[used], mean[used] = found.n, found.flags, found.mean
             lowest[used], highest[used] = found.min, found.max
-            max_ts[used] = np.where(found.n, found.max_ts, -1)
+            max_ts[used] = np.where(np.isnan(found.max), -1, found.max_ts)
         return Overview(self._edges, count, lowest, highest, max_ts, mean, flags)
 
     def _reduce(self, fine: Summaries) -> tuple[Integers, Summaries]:
@@ -87,8 +90,7 @@ class Buckets:
         whole_until = end // MINUTE_MS * MINUTE_MS if block.last_ts >= end else end
         if minutes is None or whole_from >= whole_until:
             fine = self.of_readings(archive.block_readings(block.id))
-            if len(fine.n):
-                yield self._reduce(fine)[1]
+            yield self._reduce(fine)[1] if len(fine.n) > _WORTH_REDUCING else fine
             return
         yield _between(minutes, whole_from, whole_until)
         if (whole_from, whole_until) != (start, end):

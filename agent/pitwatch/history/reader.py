@@ -7,7 +7,7 @@ It writes nothing, and is safe beside the running agent and on a backup. A perio
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -47,6 +47,8 @@ class History:
         self._journal: Journal | None = None
         self._revision: int | None = None
         self._read_until = 0
+        self._backlog: dict[Series, Readings] = {}
+        """What the journal held at first sight, which is sorted out only once."""
         self._tail: list[Records] = []
         self._series: dict[str, dict[str, int | None]] = {}
         """Each signal's units, with their series' ids where the archive has them."""
@@ -98,14 +100,21 @@ class History:
         self, signals: Iterable[str], start_ms: int, end_ms: int
     ) -> dict[Series, Readings]:
         """Readings in time order, under the unit that their signal had then."""
-        found = {}
+        return dict(self.one_by_one(dict.fromkeys(signals, (start_ms, end_ms))))
+
+    def one_by_one(
+        self, periods: Mapping[str, tuple[int, int]]
+    ) -> Iterator[tuple[Series, Readings]]:
+        """`as_received`, for more than memory holds. Other threads wait until it is used up."""
         with self._snapshot() as archive:
-            for series, series_id, recent in self._sources(signals):
-                parts = [archive.readings(series_id, start_ms, end_ms)] if series_id else []
-                readings = joined([*parts, recent.between(start_ms, end_ms)])
+            for series, series_id, recent in self._sources(periods):
+                period = periods[series.signal]
+                parts = [archive.readings(series_id, *period)] if series_id else []
+                if len(recent.ts):
+                    parts.append(recent.between(*period))
+                readings = joined(parts or [NO_READINGS])
                 if len(readings.ts):
-                    found[series] = readings
-        return found
+                    yield series, readings
 
     def stretches(self, signals: Iterable[str]) -> list[tuple[int, int, int]]:
         """Where their readings lie: (first time, last time, how many). Stretches may overlap."""
@@ -141,10 +150,10 @@ class History:
                 parts: list[Summaries] = []
                 for series, series_id, recent in sources[signal]:
                     if change := self._conversion(series, None):
-                        stored = grid.stored(archive, series_id) if series_id else ()
-                        parts += (
-                            _converted(part, change) for part in (*stored, grid.of_readings(recent))
-                        )
+                        own = list(grid.stored(archive, series_id)) if series_id else []
+                        if len(recent.ts):
+                            own.append(grid.of_readings(recent))
+                        parts += (_converted(part, change) for part in own)
                 found[signal] = grid.fill(parts)
         return found
 
@@ -179,12 +188,15 @@ class History:
 
     def _sources(self, signals: Iterable[str]) -> Iterator[tuple[Series, int | None, Readings]]:
         """Each series, with its id in the archive and its readings that are not there yet."""
-        wanted = dict.fromkeys(signals)
-        recent = self._journal.by_series(self._tail, wanted) if self._journal else {}
-        for signal in wanted:
-            for unit, series_id in self._series.get(signal, {}).items():
-                series = Series(signal, unit)
-                yield series, series_id, joined([recent.get(series, NO_READINGS)])
+        ids = {
+            Series(signal, unit): series_id
+            for signal in signals
+            for unit, series_id in self._series.get(signal, {}).items()
+        }
+        since = self._journal.by_series(self._tail, ids) if self._journal else {}
+        for series, series_id in ids.items():
+            parts = [found[series] for found in (self._backlog, since) if series in found]
+            yield series, series_id, joined(parts) if parts else NO_READINGS
 
     def _conversion(self, series: Series, unit: str | None) -> Conversion | None:
         with suppress(UnitError):
@@ -215,7 +227,7 @@ class History:
 
     @contextmanager
     def _snapshot(self) -> Iterator[Archive]:
-        """The archive at one moment, with the journal's rows that follow it in `_tail`."""
+        """The archive at one moment, with the journal's rows that follow it in memory."""
         while True:
             with self._opened() as archive:
                 if self._catch_up(archive, archive.state()):
@@ -239,7 +251,7 @@ class History:
         return True
 
     def _start_over(self, archive: Archive, state: State) -> None:
-        self._revision, self._tail, self._series = state.revision, [], {}
+        self._revision, self._backlog, self._tail, self._series = state.revision, {}, [], {}
         is_same_journal = self._journal and self._journal.holds(state.bookmark)
         self._read_until = state.bookmark.row if is_same_journal else 0
         for (signal, unit), series_id in archive.series_ids().items():
@@ -254,10 +266,14 @@ class History:
             return
         self._read_until = lots[-1][0]
         arrivals = [records for _, records in lots]
-        for (signal, unit), arrived in journal.by_series(arrivals).items():
+        by_series = journal.by_series(arrivals)
+        for (signal, unit), arrived in by_series.items():
             self._series.setdefault(signal, {}).setdefault(unit, None)
             if reading := newest(arrived, self._latest.get(signal)):
                 self._latest[signal], self._units[signal] = reading, unit
+        if not self._backlog:
+            self._backlog = by_series
+            return
         for records in arrivals:
             # Polling brings many small lots, which would make every later query slow.
             while self._tail and len(self._tail[-1]) <= 2 * len(records) < _SMALL_LOT:

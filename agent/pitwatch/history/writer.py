@@ -18,7 +18,7 @@ from pitwatch.history.codec import pack_readings, pack_summaries
 from pitwatch.history.columns import (
     HOUR_MS,
     MINUTE_MS,
-    NO_READINGS,
+    Integers,
     Readings,
     Series,
     Summaries,
@@ -29,7 +29,7 @@ from pitwatch.history.columns import (
     singly,
 )
 from pitwatch.history.journal import newest
-from pitwatch.history.reader import History
+from pitwatch.history.reader import END_OF_TIME, History
 
 LOCK_FILE = "history.lock"
 FULL_BLOCK = 16_384
@@ -56,18 +56,22 @@ def add_readings(data_dir: Path, lots: Iterable[Bulk]) -> int:
 
 
 def _add_lot(writer: "Writer", history: History, lot: Bulk) -> int:
-    added = 0
+    offered: dict[Series, Readings] = {}
+    periods: dict[str, tuple[int, int]] = {}
+    for (signal, unit), (ts, value, quality) in lot.items():
+        if len(times := np.asarray(ts, np.int64)):
+            qualities = np.full(times.shape, quality, np.int64)
+            given = joined([Readings(times, np.asarray(value, np.float64), qualities)])
+            offered[Series(signal, unit)] = given
+            start, end = periods.get(signal, (END_OF_TIME, -END_OF_TIME))
+            periods[signal] = min(start, given.ts.item(0)), max(end, given.ts.item(-1) + 1)
+    for series, stored in history.one_by_one(periods):
+        if series in offered:
+            offered[series] = not_among(offered[series], stored)
     with writer.transaction():
-        for (signal, unit), (ts, value, quality) in lot.items():
-            series, times = Series(signal, unit), np.asarray(ts, np.int64)
-            if len(times):
-                qualities = np.broadcast_to(np.asarray(quality, np.int64), times.shape)
-                given = joined([Readings(times, np.asarray(value, np.float64), qualities)])
-                stored = history.as_received([signal], int(given.ts[0]), int(given.ts[-1]) + 1)
-                new = not_among(given, stored.get(series, NO_READINGS))
-                writer.add(series, new, are_live=False)
-                added += len(new.ts)
-    return added
+        for series, new in offered.items():
+            writer.add(series, new, are_live=False)
+    return sum(len(new.ts) for new in offered.values())
 
 
 def not_among(given: Readings, stored: Readings) -> Readings:
@@ -142,8 +146,7 @@ class Writer:
             return
         series_id = self._note_latest(series, arrived, are_live)
         readings = joined([arrived])
-        for start, end in pairwise([*run_starts(readings.ts // WEEK_MS), len(readings.ts)]):
-            week = pick(readings, slice(start, end))
+        for week in _by_week(readings):
             if not are_live:
                 self._supersede_hours(series_id, week)
             week = joined([*self._take_unfilled(series_id, week), week])
@@ -212,8 +215,7 @@ class Writer:
 
     def _insert(self, series: int, readings: Readings) -> None:
         ts, minutes = readings.ts, None
-        starts = run_starts(ts // MINUTE_MS)
-        if len(ts) > _SMALL_BLOCK and len(ts) >= _READINGS_WORTH_A_SUMMARY * len(starts):
+        if len(ts) > _SMALL_BLOCK and _is_dense(ts):
             minutes = pack_summaries(per_period(singly(readings), MINUTE_MS))
         self.sql.execute(
             "INSERT INTO blocks VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
@@ -227,6 +229,17 @@ class Writer:
                 pack_readings(readings),
             ),
         )
+
+
+def _by_week(readings: Readings) -> list[Readings]:
+    ts = readings.ts
+    if ts.item(0) // WEEK_MS == ts.item(-1) // WEEK_MS:
+        return [readings]
+    return [pick(readings, slice(*run)) for run in pairwise([*run_starts(ts // WEEK_MS), len(ts)])]
+
+
+def _is_dense(ts: Integers) -> bool:
+    return len(ts) >= _READINGS_WORTH_A_SUMMARY * len(run_starts(ts // MINUTE_MS))
 
 
 def _aged(state: State) -> State:

@@ -1,7 +1,7 @@
 """Users' log files as one stream of readings in time order."""
 
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
@@ -20,8 +20,10 @@ from pitwatch.inputs.sheets import Sheet
 from pitwatch.inputs.spool import Readings, Spool
 from pitwatch.inputs.time_columns import TimeColumns
 
-__all__ = ["LogSensor", "read_log_arrays", "read_logs", "sensors_in"]
+__all__ = ["LogArrays", "LogSensor", "as_tuples", "read_log_arrays", "read_logs", "sensors_in"]
 
+LogArrays = tuple[Readings, NDArray[np.object_]]
+"""Readings, and the texts that their statuses are numbers of."""
 _CHUNK = 8192
 _SHARE_FOR_CHECKING = 0.3  # of the progress shown; the rest is the caller's work on the readings
 
@@ -38,7 +40,11 @@ def read_logs(
 
     Every file is read to its end first, so any UserError or warning precedes the first chunk.
     """
-    for readings, statuses in read_log_arrays(paths, sensors, zone, options, warn, progress):
+    return as_tuples(read_log_arrays(paths, sensors, zone, options, warn, progress))
+
+
+def as_tuples(arrays: Iterable[LogArrays]) -> Iterator[list[tuple[int, int, float, str]]]:
+    for readings, statuses in arrays:
         for start in range(0, len(readings), _CHUNK):
             chunk = readings[start : start + _CHUNK]
             columns = [chunk[field].tolist() for field in ("time", "sensor", "value")]
@@ -53,8 +59,8 @@ def read_log_arrays(
     warn: Callable[[str], None],
     progress: Callable[[float], None] = lambda _: None,
     every_row: bool = False,
-) -> Iterator[tuple[Readings, NDArray[np.object_]]]:
-    """The same in arrays, each with the texts that its statuses are numbers of.
+) -> Iterator[LogArrays]:
+    """`read_logs`, in arrays. Readings of one time come in the same array.
 
     `every_row` is for a caller that answers row by row about a few of the log's sensors. It keeps
     repeated rows, and gives a row with none of their readings one of NO_SENSOR.

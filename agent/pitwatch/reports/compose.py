@@ -117,7 +117,7 @@ def _caveats(
     site: Site, period: Period, record: Record, points: Sequence[Point], now: int
 ) -> Iterator[Words]:
     """Whatever would make an empty table mean less than "nothing happened"."""
-    if site.console.simulated:
+    if site.simulated or site.console.simulated:
         yield Words(
             "A simulated mine: nothing here is a measurement.", "模拟矿井：所有数据均非实测。"
         )
@@ -126,7 +126,7 @@ def _caveats(
             "Provisional: the period is not over, and is covered up to the time of writing.",
             "临时报表：本时段尚未结束，统计至生成时间为止。",
         )
-    if not any(point.count for point in points):
+    if not any(point.has_readings for point in points):
         yield Words(
             "No valid reading is stored for this period, so it says nothing about the mine.",
             "本时段没有任何有效读数，不能据此判断井下情况。",
@@ -179,7 +179,7 @@ def _unwatched(
             f"达到现行限值，但无报警记录：{named(unalarmed)}。",
         )
     patchy = [p.id for p in points if p.availability is not None and p.availability < _WELL_WATCHED]
-    if patchy and any(point.count for point in points):
+    if patchy and any(point.has_readings for point in points):
         yield Words(
             f"Available for under {100 * _WELL_WATCHED:g} % of the period, so an exceedance may "
             f"have gone unseen: {named(patchy)}.",

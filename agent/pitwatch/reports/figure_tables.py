@@ -55,7 +55,9 @@ def points_table(points: Sequence[Point], exceedances: Sequence[Span]) -> Table:
         signal, at = point.signal, point.highest_at
         cells: list[Cell] = [
             *(point.id, signal.name if signal else None, signal.quantity.label if signal else None),
-            *(point.unit, point.highest, None if at is None else Moment(at)),
+            point.unit,
+            OVER_RANGE if point.is_over_range else point.highest,
+            None if at is None else Moment(at),
             None if point.mean is None else Mean(point.mean),
             point.lowest,
             None if point.availability is None else Share(point.availability),
@@ -76,9 +78,11 @@ def points_table(points: Sequence[Point], exceedances: Sequence[Span]) -> Table:
         Column(Words("Remarks", "备注"), "text"),
     ]
     note = Words(
-        "Faults and calibration readings are left out. A sensor is available while its latest "
-        "reading is valid and not stale. Each trend shows peaks and troughs, on its own scale.",
-        "不含故障和调校读数。可用率为最新读数有效且未超时的时间占比。趋势图显示各段最大与最小值，比例各不相同。",
+        "Faults and calibration readings are left out, and the mean leaves out those over range. "
+        "A sensor is available while its latest reading is valid and not stale. Each trend shows "
+        "peaks and troughs, on its own scale.",
+        "不含故障和调校读数，平均值不含超量程读数。"
+        "可用率为最新读数有效且未超时的时间占比。趋势图显示各段最大与最小值，比例各不相同。",
     )
     return Table(Words("Points", "测点统计"), columns, rows, note)
 
@@ -155,7 +159,7 @@ def _remarks(point: Point, has_alarmed: bool) -> Words:
             remarks.append(SIMULATED)
         if not has_alarmed and reached_a_limit(point):
             remarks.append(_UNALARMED)
-    if not point.count:
+    if not point.has_readings:
         remarks.append(Words("no valid reading", "无有效读数"))
     return joined([*remarks, *(words for bits, words in _FLAGS.items() if point.flags & bits)])
 

@@ -4,11 +4,12 @@ import math
 from datetime import timedelta
 from decimal import Decimal
 from functools import cache, partial
+from html import escape
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from pitwatch.reports import document
-from pitwatch.reports.document import Cell, Mean, Moment, Report, Share, Trend
+from pitwatch.reports.document import Cell, Mean, Moment, Report, Share, Table, Trend
 from pitwatch.words import Language, Words
 
 _TREND_HEIGHT = 14
@@ -22,7 +23,7 @@ def as_page(report: Report, language: Language) -> bytes:
             language=language,
             fixed=document,
             show=partial(_text, report, language),
-            trend_path=_trend_path,
+            rows_of=partial(_rows, report, language),
         )
         .encode()
     )
@@ -40,8 +41,30 @@ def _template() -> Template:
     return environment.get_template("page.html")
 
 
+def _rows(report: Report, language: Language, table: Table) -> str:
+    """Not left to the template, which takes seconds over a large mine's points."""
+    kinds, parts = [column.holds for column in table.columns], []
+    for cells, level in table.rows:
+        parts.append(f'<tr class="{escape(level)}">' if level else "<tr>")
+        for holds, cell in zip(kinds, cells, strict=True):
+            if isinstance(cell, Trend):
+                content = (
+                    f'<svg viewBox="0 -1 {len(cell.highs)} 16" preserveAspectRatio="none">'
+                    f'<path d="{_trend_path(cell)}"/></svg>'
+                )
+            else:
+                content = escape(_text(report, language, cell), quote=False)
+                if holds == "time":
+                    content = " ".join(f"<span>{part}</span>" for part in content.split())
+            parts.append(f'<td class="{holds}">{content}</td>')
+        parts.append("</tr>\n")
+    return "".join(parts)
+
+
 def _text(report: Report, language: Language, cell: Cell) -> str:
     match cell:
+        case str():
+            return cell
         case Words():
             return cell.in_language(language)
         case Moment():
@@ -66,12 +89,12 @@ def _text(report: Report, language: Language, cell: Cell) -> str:
 def _number(value: float) -> str:
     """Six digits hide float32's noise, and keep any reading from rounding onto a limit."""
     text = f"{value:.6g}"
-    return f"{Decimal(text):f}" if 1e-9 < abs(value) < 1e12 else text
+    return f"{Decimal(text):f}" if "e" in text and 1e-9 < abs(value) < 1e12 else text
 
 
 def _trend_path(trend: Trend) -> str:
     """A step for each slice of the period, and a gap where it has no reading."""
-    known = [value for value in (*trend.highs, *trend.lows) if math.isfinite(value)]
+    known = list(filter(math.isfinite, (*trend.highs, *trend.lows)))
     if not known:
         return ""
     lowest, spread = min(known), max(known) - min(known)

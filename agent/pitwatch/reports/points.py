@@ -1,14 +1,16 @@
 """What the readings say: each point's figures for a period, and the peak of each exceedance."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
 from pitwatch.alarms.limits import tolerance
-from pitwatch.history.columns import NO_READINGS, joined, run_starts, singly
+from pitwatch.history.columns import joined, run_starts, singly
 from pitwatch.history.reader import History, Overview, Readings
 from pitwatch.inputs.readings import CALIBRATION, NO_VALUE, OVER_RANGE, quality_words
 from pitwatch.reports.document import Trend
@@ -19,7 +21,7 @@ from pitwatch.timeline import milliseconds
 from pitwatch.units import UnitError, conversion
 
 _BUCKETS = 48
-_SIGNALS_AT_ONCE = 16
+_SIGNALS_AT_ONCE = 500
 PEAK_MARGIN_MS = DAY_MS
 
 
@@ -32,6 +34,8 @@ class Point:
     count: int
     flags: int
     trend: Trend
+    is_over_range: bool = False
+    """It was at some time, so that its true greatest value is not known."""
     highest: float | None = None
     highest_at: int | None = None
     mean: float | None = None
@@ -39,6 +43,10 @@ class Point:
     availability: float | None = None
     calibrations: list[tuple[int, int]] = field(default_factory=list)
     """The first and last time of each run of readings that are labelled as calibration."""
+
+    @property
+    def has_readings(self) -> bool:
+        return bool(self.count) or self.is_over_range
 
 
 class Peak(NamedTuple):
@@ -53,27 +61,38 @@ def read_points(site: Site, history: History, start: int, end: int) -> Iterator[
     for first in range(0, len(ids), _SIGNALS_AT_ONCE):
         lot = ids[first : first + _SIGNALS_AT_ONCE]
         overviews = history.overviews(lot, start, end, min(_BUCKETS, end - start))
-        stale_ms = {
-            id_: milliseconds(sensor.stale_after_s)
-            for id_ in lot
-            if isinstance(sensor := site.signals.get(id_), Sensor)
-        }
-        parts: dict[str, list[Readings]] = defaultdict(list)
-        lead = min(max(stale_ms.values(), default=0), 31 * DAY_MS)
-        for series, found in history.as_received(stale_ms, start - lead, end).items():
-            parts[series.signal].append(found)
+        points = {}
         for id_ in lot:
             signal = site.signals.get(id_)
             unit = units.get(id_, signal.unit if signal else "")
-            point = _summarised(id_, unit, signal, overviews[id_])
-            if id_ in stale_ms:
-                readings = joined(parts[id_] or [NO_READINGS])
-                within = readings.between(start, end)
-                if point.count <= singly(within).n.sum():  # else only hourly summaries are left
-                    point.availability = availability(readings, stale_ms[id_], start, end)
-                point.calibrations = _calibrations(within)
-            if signal or point.count:
-                yield point
+            points[id_] = _summarised(id_, unit, signal, overviews[id_])
+        _watch_sensors(history, points, start, end)
+        yield from (point for point in points.values() if point.signal or point.has_readings)
+
+
+def _watch_sensors(history: History, points: dict[str, Point], start: int, end: int) -> None:
+    """Add what no summary tells: availability, calibrations, and when the range was passed."""
+    stale_ms = {
+        id_: milliseconds(point.signal.stale_after_s)
+        for id_, point in points.items()
+        if isinstance(point.signal, Sensor)
+    }
+    periods = {id_: (start - min(ms, 31 * DAY_MS), end) for id_, ms in stale_ms.items()}
+    for id_ in stale_ms:
+        points[id_].availability = None if points[id_].has_readings else 0.0
+    for id_, found in groupby(history.one_by_one(periods), lambda each: each[0].signal):
+        point, readings = points[id_], joined([part for _, part in found])
+        within = readings.between(start, end)
+        if point.count <= singly(within).n.sum():  # else only hourly summaries are left
+            point.availability = availability(readings, stale_ms[id_], start, end)
+            if point.is_over_range:
+                times = within.ts[within.quality & (OVER_RANGE | CALIBRATION) == OVER_RANGE]
+                if len(times):
+                    point.highest_at = int(times[0])
+                elif np.count_nonzero(within.quality & OVER_RANGE):  # with calibration gas
+                    point.is_over_range = False
+        if point.flags & CALIBRATION:
+            point.calibrations = _calibrations(within)
 
 
 def availability(readings: Readings, stale_ms: int, start: int, end: int) -> float:
@@ -81,9 +100,9 @@ def availability(readings: Readings, stale_ms: int, start: int, end: int) -> flo
     ts, value, quality = readings
     is_valid = (np.isfinite(value) & (quality & NO_VALUE == 0)) | (quality & OVER_RANGE != 0)
     is_valid &= quality & CALIBRATION == 0
-    holds_until = np.minimum(ts + stale_ms, np.append(ts[1:], end))
-    held = holds_until.clip(start, end) - ts.clip(start, end)
-    return float(held[is_valid].sum() / (end - start))
+    holds_until = np.minimum(ts + stale_ms, np.concatenate((ts[1:], [end])))
+    held = np.minimum(holds_until, end) - np.maximum(ts, start)
+    return float(held[is_valid & (held > 0)].sum() / (end - start))
 
 
 def reached_a_limit(point: Point) -> bool:
@@ -95,7 +114,7 @@ def reached_a_limit(point: Point) -> bool:
         convert = conversion(point.unit, signal.unit)
     except UnitError:
         return False
-    is_over_range = point.flags & OVER_RANGE and signal.quantity.over_range_is_danger
+    is_over_range = point.is_over_range and signal.quantity.over_range_is_danger
     for limit in signal.limits:
         if is_over_range and limit.direction == "high":
             return True
@@ -148,15 +167,14 @@ def _peak(span: Span, readings: Readings) -> Peak:
 
 def _summarised(id_: str, unit: str, signal: Signal | None, overview: Overview) -> Point:
     count, flags = int(overview.count.sum()), int(np.bitwise_or.reduce(overview.flags))
-    point = Point(
-        id_, unit, signal, count, flags, Trend(overview.max.tolist(), overview.min.tolist())
-    )
+    trend = Trend(overview.max.tolist(), overview.min.tolist())
+    point = Point(id_, unit, signal, count, flags, trend, bool(flags & OVER_RANGE))
+    if math.isfinite(highest := float(np.fmax.reduce(overview.max))):
+        point.highest, point.highest_at = highest, overview.max_ts.item(trend.highs.index(highest))
     if count:
-        top = int(np.nanargmax(overview.max))
-        point.highest, point.highest_at = float(overview.max[top]), int(overview.max_ts[top])
-        point.lowest = float(np.nanmin(overview.min))
-        mean = float(np.nansum(overview.mean * (overview.count / count)))
-        point.mean = min(max(mean, point.lowest), point.highest)  # against rounding
+        point.lowest, used = float(np.fmin.reduce(overview.min)), overview.count > 0
+        mean = float(overview.mean[used] @ (overview.count[used] / count))
+        point.mean = min(max(mean, point.lowest), highest)  # against rounding
     return point
 
 
