@@ -8,9 +8,11 @@ from itertools import islice
 from pitwatch.alarms.limits import tolerance
 from pitwatch.engine.core import Engine
 from pitwatch.engine.point import SensorPoint
-from pitwatch.inputs.payloads.samples import FLAW, MAX_NAME_LENGTH, Sample, number
+from pitwatch.inputs.native import MAX_READINGS
+from pitwatch.inputs.payloads.samples import FLAW, MAX_NAME_LENGTH, WHOLE_DEVICE, Sample, number
 from pitwatch.inputs.payloads.scaling import scaler
 from pitwatch.inputs.readings import FAULT, GOOD, OVER_RANGE, UNCERTAIN
+from pitwatch.service.device_sensors import DeviceSensors
 from pitwatch.service.origins import Origins
 from pitwatch.service.rejections import Rejections
 from pitwatch.site.sources import Binding, SourceEntry
@@ -48,6 +50,7 @@ class Feed:
         self._engine, self._origins, self._rejections = engine, origins, rejections
         own = SPARKPLUG_OWN if source.format == "sparkplug" else ()
         self._tags = Tags(source.bindings, [*source.ignore, *own])
+        self._devices = DeviceSensors(source, self._tags, origins) if source.status_path else None
         self._scaled = {b.sensor for b in source.bindings if (b.scale, b.offset) != (1, 0)}
         self._known: dict[bytes, dict[tuple[str, str], _Target]] = {}
         self._unknown: dict[str, None] = {}
@@ -62,7 +65,7 @@ class Feed:
         self.messages += 1
         intake, wall = self._engine.intake, self._engine.timeline.wall
         take, find = intake.take, self._known.get(topic, {}).get
-        unknown, example = 0, ""
+        unknown, example, has_status = 0, "", False
         for sample in samples:
             device, name, ts, value, bits = sample
             target = find((device, name))
@@ -70,6 +73,9 @@ class Feed:
                 if sample is FLAW:
                     if not is_second:
                         self._reject("partly unreadable", topic, self.name)
+                    continue
+                if name is WHOLE_DEVICE:
+                    has_status = True
                     continue
                 target = self._resolve(topic, device, name, is_second)
                 find = self._known.get(topic, {}).get
@@ -98,6 +104,8 @@ class Feed:
                 intake.examine(point, None, value, GOOD)
         if unknown:
             self._reject("unknown tag", topic, example[-80:], unknown)
+        if has_status:
+            self._spread_statuses(topic, samples, came, is_second)
 
     def points_of(self, topic: bytes, device: str, name: str) -> list[SensorPoint]:
         target = self._known.get(topic, {}).get((device, name))
@@ -128,6 +136,31 @@ class Feed:
     def _forget_tags(self) -> None:
         self._known.clear()
         self._remembered = self._remembered_unknown = 0
+
+    def _spread_statuses(
+        self, topic: bytes, samples: list[Sample], came: int, is_second: bool
+    ) -> None:
+        """A device's bad status that no value has carried to a sensor goes to all of its own."""
+        known, text = self._known.get(topic, {}), topic.decode(errors="replace")
+        carried = {
+            (device, ts, bits)
+            for device, name, ts, _, bits in samples
+            if (target := known.get((device, name))) and not isinstance(target, str)
+        }
+        statuses = dict.fromkeys((s[0], s[2], s[4]) for s in samples if s[1] is WHOLE_DEVICE)
+        room = MAX_READINGS
+        for device, ts, bits in statuses:
+            if not self._devices or (device, ts, bits) in carried or len(device) > MAX_NAME_LENGTH:
+                continue
+            bindings = [b for b in self._devices.of(text, device) if b.is_named or not is_second]
+            if not (bindings or is_second):
+                self._reject("status of no known sensor", topic, device)
+            for binding in bindings:
+                point = self._engine.sensors[binding.sensor]
+                self._engine.intake.examine(point, ts, math.nan, bits | came)
+            if (room := room - len(bindings)) < 0:
+                self._reject("too large", topic, device)
+                return
 
     def _follow(self, lead: _Lead, topic: bytes, ts: int | None, value: float, bits: int) -> None:
         intake, point = self._engine.intake, lead.point
@@ -175,6 +208,8 @@ class Feed:
         if not origins.admit(sensor, (self.name, address)):
             return None
         self._heard.add(sensor)
+        if self._devices:
+            self._devices.note(binding, address)
         point, sentinels = self._engine.sensors[sensor], binding.sentinels
         how = binding.scale, binding.offset
         # What it sends when it reads the bottom of its range, or a little more.

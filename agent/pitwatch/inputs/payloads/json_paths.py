@@ -11,13 +11,14 @@ from pitwatch.inputs.payloads.samples import (
     MAX_NAME_LENGTH,
     MAX_NESTING,
     TOO_DEEP,
+    WHOLE_DEVICE,
     Sample,
     label,
     listed,
     parse_json,
 )
 from pitwatch.inputs.payloads.stamps import StampReader
-from pitwatch.inputs.payloads.statuses import StatusMap
+from pitwatch.inputs.payloads.statuses import FAILED, StatusMap
 from pitwatch.inputs.readings import GOOD
 
 _STEP = re.compile(r"""(?:^|\.)([^.\[\]]+)|\[(\d{1,9}|\*)\]|\.?\["([^"]*)"\]""")
@@ -63,13 +64,15 @@ class PathDecoder:
         keys = tuple(path or "" for path in named[1:])
         is_plain = paths.tag and not paths.device and all(map(_PLAIN.fullmatch, keys))
         self._plain_keys = keys if is_plain else ()
+        self._has_top_status = steps_of(paths.status or "")[:1] == ["$"]
 
     def __call__(self, payload: bytes) -> list[Sample]:
         body = parse_json(payload)
         get_device, get_tag, get_value = self._device, self._tag, self._value
         get_time, get_status = self._time, self._status
         samples: list[Sample] = []
-        for keys, records in self._find_records(body) if self._records else (("", body),):
+        found = self._find_records(body) if self._records else (("", body),)
+        for keys, records in found:
             if self._plain_keys and type(records) is list:
                 records = self._add_plain(samples, keys, records)
             for record in listed(records):
@@ -83,13 +86,31 @@ class PathDecoder:
                 bits = self._meaning_of(get_status(record, body)) if get_status else GOOD
                 if not get_value:
                     self._add_fields(samples, record, "", 0, device, ts, bits)
+                    if bits & FAILED:
+                        samples.append((device, WHOLE_DEVICE, ts, None, bits))
                     continue
                 name = get_tag(record, body) if get_tag else ""
                 if type(name) is str or (name := label(name)) is not None:
                     samples.append((device, name, ts, get_value(record, body), bits))
+                elif device and bits & FAILED:
+                    samples.append((device, WHOLE_DEVICE, ts, None, bits))
                 else:
                     samples.append(FLAW)
+        if not samples:
+            samples = self._top_status(body)
+        if not (samples or found):
+            raise Undecodable("no records at records_path")
         return samples
+
+    def _top_status(self, body: Any) -> list[Sample]:
+        """Of a message with no records. Only paths that start at its top lead anywhere."""
+        status, device, time = (
+            get and get(None, body) for get in (self._status, self._device, self._time)
+        )
+        if not (self._has_top_status and (bits := self._meaning_of(status)) & FAILED):
+            return []
+        ts = None if time is None else self._read_stamp(time)
+        return [(label(device) or "", WHOLE_DEVICE, ts, None, bits)]
 
     def _add_plain(self, samples: list[Sample], device: str, records: list[Any]) -> list[Any]:
         """The usual case, in half the time. Returns the records from the first that is unusual."""
@@ -117,8 +138,6 @@ class PathDecoder:
         found = [("", body)]
         for step in self._records:
             found = [below for keys, node in found for below in _descend(keys, node, step)]
-        if not found:
-            raise Undecodable("no records at records_path")
         return found
 
     def _add_fields(

@@ -20,6 +20,9 @@ Decoder = Callable[[bytes], list[Sample]]
 FLAW: Sample = ("", "\0", None, None, 0)
 """Stands for a part of a message that cannot be read, which must not hide the other parts."""
 
+WHOLE_DEVICE = "\0status"
+"""In place of a name: a device's own status says that it has failed, or is over its range."""
+
 _decode_json = msgspec.json.Decoder().decode
 
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from pitwatch.inputs.native import OPC_GOOD
-from pitwatch.inputs.payloads.samples import Decoder, Sample, label
+from pitwatch.inputs.payloads.samples import WHOLE_DEVICE, Decoder, Sample, label
 from pitwatch.inputs.readings import (
     CALIBRATION,
     FAULT,
@@ -25,6 +25,8 @@ MEANINGS = {
     "uncertain": UNCERTAIN,
     "history": HISTORY,
 }
+FAILED = FAULT | OVER_RANGE
+"""Such a status is news even without a value."""
 _LONGEST_CODE = 80
 
 
@@ -80,9 +82,8 @@ def with_status_field(decode: Decoder, field: str, meaning_of: StatusMap) -> Dec
         for device, name, ts, value, bits in samples:
             if name.startswith(before) and name.endswith(after) if is_per_tag else name == field:
                 # Telegraf and its like leave out a field that has no number, and send its status.
-                tag = name[len(before) : len(name) - len(after)]
-                is_alone = is_per_tag and (device, tag, ts) not in values
-                if is_alone and (verdict := meaning_of(value)) & (FAULT | OVER_RANGE):
+                tag = name[len(before) : len(name) - len(after)] if is_per_tag else WHOLE_DEVICE
+                if (device, tag, ts) not in values and (verdict := meaning_of(value)) & FAILED:
                     judged.append((device, tag, ts, None, bits | verdict))
                 continue
             key = device, before + name + after if is_per_tag else field, ts
