@@ -222,8 +222,9 @@ def test_gases_that_are_always_stamped_apart_are_reported(tmp_path):
     for _ in range(3):
         events += sample(rig, {"o2": 17.5, "co2": 1.2}, after=500)
         events += sample(rig, {"ch4": 1.8, "co": 400}, after=60)
-    assert events == ["raised G.unusable.high warning"] and "sample_window_s" in rig.last.message
-    assert sample(rig, CALM) == ["cleared G.unusable.high warning"]
+    assert events == ["raised G.stage.high warning", "raised G.unusable.high warning"]
+    assert "sample_window_s" in rig.last.message
+    assert sample(rig, CALM)[0] == "cleared G.unusable.high warning"
 
 
 def test_a_chromatographs_gases_come_when_they_come(tmp_path):
@@ -395,3 +396,19 @@ def test_a_face_that_stands_has_no_advance_though_its_sender_is_quiet(tmp_path):
     stay_steady(rig, 1200, "A")
     sample(rig, CALM, after=0)
     assert value(rig, "Z.advance_rate") == 0
+
+
+@pytest.mark.parametrize(
+    "air",
+    [{"o2": 2, "co2": 1, "ch4": 1}, {"o2": 20.8, "co2": 0.05, "ch4": 0.1}, {}],
+    ids=["under nitrogen", "nearly fresh", "CO alone"],
+)
+@pytest.mark.parametrize(
+    ("ppm", "level"), [(99, None), (100, "warning"), (500, "alarm"), (1000, "critical")]
+)
+def test_steady_co_reaches_a_stage_of_the_default_plan_where_no_ratio_does(
+    tmp_path, air, ppm, level
+):
+    rig = Rig(tmp_path, station("" if air else 'gases = ["co"]'))
+    events = about(sample(rig, air | {"co": ppm}) + sample(rig, air | {"co": ppm}))
+    assert events == [f"raised G.stage.high {level}"] * bool(level)
