@@ -121,3 +121,10 @@ def test_a_slow_input_is_remembered_across_a_restart(rig):
     mine.restart()
     gases = {name: HOT[name] for name in INPUTS[1:]}
     assert mine.send_all(gases) + mine.wait(1) == ["raised G.high warning"]
+
+
+def test_after_a_reload_its_state_says_again_what_is_out_of_range(rig):
+    mine = rig(*SENSORS, model())
+    mine.send_all(COOL | {"distance": 5000})
+    assert mine.reload(*SENSORS, model()) + mine.send_all(COOL | {"distance": 5000}) == []
+    assert "distance 5000" in mine.engine.estimates.states()["G"]

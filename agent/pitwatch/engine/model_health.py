@@ -14,6 +14,8 @@ from pitwatch.site.description import Level
 from pitwatch.timeline import Timeline
 from pitwatch.words import Words
 
+_TOLD_BEFORE = Words("see its earlier event", "见此前的事件")
+
 
 class _Trouble:
     """One kind of fault that models can have, grouped when many have it at once."""
@@ -24,7 +26,7 @@ class _Trouble:
         self._family, self._points, self._faults = family, points, faults
         self._crowd = crowd(alone=self._report)
         self.causes: dict[str, Words] = {
-            id_: Words("see its earlier event", "见此前的事件")
+            id_: _TOLD_BEFORE
             for id_, point in points.items()
             if id_ in self._crowd.members or faults.is_active(point.signal, family)
         }
@@ -96,8 +98,9 @@ class ModelHealth:
         if model_id in self._unavailable.causes and not point.quality & ~EXTRAPOLATED:
             self._unavailable.end(point, Words("the model is running again", "模型已恢复运行"))
         if point.quality & EXTRAPOLATED:
-            told = self._extrapolating.causes.get(model_id)
-            self._extrapolating.begin(model_id, told or _outside_range(inputs, values))
+            told = self._extrapolating.causes.get(model_id, _TOLD_BEFORE)
+            cause = _outside_range(inputs, values) if told is _TOLD_BEFORE else told
+            self._extrapolating.begin(model_id, cause)
         elif model_id in self._extrapolating.causes and not (point.quality or is_marginal):
             self._extrapolating.end(
                 point,
