@@ -184,3 +184,39 @@ def test_the_number_beside_an_over_range_status_is_no_pressure(tmp_path, sent):
     rig.send(sent, "S1.a", status=OVER_RANGE)
     rig.wait(31)
     assert math.isnan(value(rig, "S1.resistance")) and value(rig, "F.lower.load") == 6280
+
+
+def minutes(rig, readings, count):
+    return [e for _ in range(count) for e in rig.send_all(readings, after=60)] + rig.wait(1)
+
+
+@pytest.mark.parametrize(
+    ("unit", "sent", "says"),
+    [("bar", 38, "MPa are taken for bar"), ("psi", 380, "under 7"), ("MPa", 250, "as bar do")],
+)
+def test_pressures_in_another_unit_than_the_site_files_are_a_warning(tmp_path, unit, sent, says):
+    rig = Rig(tmp_path, face().replace('"MPa"', f'"{unit}"'))
+    odd = {"S1.a": 0, "S2.a": 200, "S3.a": 65535}
+    assert "raised F.misread.high warning" in minutes(rig, everywhere(sent) | odd, 7)
+    assert says in rig.engine.board.alarms["F.misread.high"].last.message
+    assert "cleared F.misread.high warning" not in minutes(rig, everywhere(0), 2) + rig.wait(900)
+    rig.reload(face())
+    assert "cleared F.misread.high warning" in minutes(rig, everywhere(25), 1)
+
+
+def test_one_misread_line_is_enough_and_a_few_slack_legs_are_not(tmp_path):
+    rig = Rig(tmp_path, face(supports=15))
+    loads = {f"S{number}.{side}": 25 for number in range(1, 16) for side in "ab"}
+    slack = dict.fromkeys(list(loads)[:10], 2.5)
+    assert minutes(rig, loads | dict.fromkeys(list(loads)[::2], 2.5), 20) == []
+    assert minutes(rig, loads | slack, 7) == ["raised F.misread.high warning"]
+
+
+def test_misread_pressures_end_no_weighting_and_teach_no_ordinary_load(rig):
+    shears(rig, 2, dict.fromkeys(MIDDLE, 38))
+    tenth = {"ends": everywhere(6), "settings": everywhere(4.5)}
+    assert [e for e in shears(rig, 25, **tenth) if "weighting" in e or "misread" in e] == [
+        "raised F.misread.high warning"
+    ]
+    shears(rig, 4)
+    assert not rig.engine.board.is_active("F.weighting.high")

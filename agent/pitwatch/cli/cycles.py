@@ -1,8 +1,6 @@
 """`pitwatch cycles`: the load cycles of hydraulic supports in a log, as the agent finds them."""
 
 import argparse
-from bisect import bisect_left
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -20,6 +18,7 @@ from pitwatch.inputs.cells import listed
 from pitwatch.inputs.readings import LATE, NO_VALUE
 from pitwatch.mining.face import Weighting
 from pitwatch.mining.leg_cycles import Cycle, Leg
+from pitwatch.mining.pressure_scale import IMPOSSIBLE_MPA, MISREAD_SHARE, SLACK_MPA, PressureScale
 from pitwatch.replay.player import Player, TimedReading
 from pitwatch.site.description import Site
 from pitwatch.site.hazards.face_signals import LISTS
@@ -37,7 +36,6 @@ _WEIGHTING_COLUMNS = (
     *("face", "start", "end", "lines", "supports"),
     *("interval_m", "dynamic_coefficient", "peak_kn"),
 )
-_BANDS_MPA = (0, 7, 70, 700)  # nothing, slack, loaded, ten times too much, and fault codes
 _SAMPLED = 1000  # of each chunk
 Row = tuple[object, ...]
 
@@ -92,8 +90,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 class _Scale:
-    """Vendors' logs do not say whether they are in bar or in MPa, but their numbers do."""
-
     def __init__(self, site: Site, gauges: set[str]) -> None:
         self._site = site
         self._to_mpa = {
@@ -101,25 +97,23 @@ class _Scale:
             for index, sensor in enumerate(site.sensors)
             if sensor.id in gauges
         }
-        self._counts = Counter[int]()
+        self._pressures = PressureScale()
 
     def note(self, chunk: Sequence[TimedReading]) -> None:
         to_mpa, some = self._to_mpa, chunk[:_SAMPLED]
-        self._counts.update(
-            bisect_left(_BANDS_MPA, value * to_mpa[at]) for _, at, value, _ in some if at in to_mpa
-        )
+        self._pressures.add(value * to_mpa[at] for _, at, value, _ in some if at in to_mpa)
 
     def check(self, log: Path) -> None:
-        slack, loaded, impossible = (self._counts[band] for band in (1, 2, 3))
+        too_low, too_high = self._pressures.shares() or (0, 0)
         remedy = f"check the legs' unit in {self._site.path}"
-        if impossible > loaded:
+        if too_high > 1 / 2:
             raise UserError(
-                f"{log}: most pressures read as over {_BANDS_MPA[2]} MPa, "
+                f"{log}: most pressures read as over {IMPOSSIBLE_MPA} MPa, "
                 f"as bar do when taken for MPa; {remedy}"
             )
-        if slack and not loaded:
+        if too_low >= MISREAD_SHARE:
             warn(
-                f"{log}: the pressures read as under {_BANDS_MPA[1]} MPa, "
+                f"{log}: most pressures read as under {SLACK_MPA} MPa, "
                 f"as MPa do when taken for bar; {remedy}"
             )
 

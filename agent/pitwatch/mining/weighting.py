@@ -8,6 +8,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from pitwatch.mining.leg_cycles import Leg
+from pitwatch.mining.pressure_scale import SLACK_MPA
 
 
 class WeightingRules(Struct, frozen=True):
@@ -68,6 +69,10 @@ class Line(Struct):
         if cycles - self._counted_cycles >= fresh:
             self._counted_cycles = max(self._counted_cycles + fresh, cycles - fresh + 1)
             self.shears += 1
+            if (
+                self._shear_peak_mpa < SLACK_MPA
+            ):  # its gauges are misread, and say nothing of a roof
+                return
             # The load dips as the supports advance, so it takes a whole light shear to end one.
             if not self.is_heavy(self._shear_peak_mpa) and 2 * fresh > len(loads):
                 self.weighting = False

@@ -6,6 +6,7 @@ import msgspec
 
 from pitwatch.engine.gather import GATHER_MS
 from pitwatch.engine.hazards.desk import Desk
+from pitwatch.engine.hazards.gauge_units import review_unit
 from pitwatch.engine.hazards.gauges import Gauge
 from pitwatch.engine.hazards.leg_lists import OVERLOADED, LegLists
 from pitwatch.engine.hazards.weightings import Record, Weightings
@@ -113,15 +114,16 @@ class FaceWatch:
             return
         read = [gauge for gauge in self._gauges if not gauge.point.quality & NO_VALUE]
         ts = max((gauge.leg.ts for gauge in read), default=0) or self._timeline.wall
+        is_misread = review_unit(self._desk, self._gauges, self._lines, self._timeline.wall)
         # One doubtful reading among hundreds may be the very one that made the load look light.
-        quality = UNCERTAIN if any(gauge.point.quality for gauge in read) else GOOD
+        quality = UNCERTAIN if is_misread or any(gauge.point.quality for gauge in read) else GOOD
         live_lines = {
             name
             for name, gauges in self._lines.items()
             if any(not gauge.point.quality & NO_VALUE for gauge in gauges)
         }
         changed = self._weightings.review(self.legs, ts, quality, live_lines)
-        changed |= self._lists.review(self.legs, ts, is_blind=not read)
+        changed |= self._lists.review(self.legs, ts, is_blind=not read, is_misread=is_misread)
         peak_kn = share = None
         if read:
             peak_mpa = max(support.load_mpa for support in self.legs.supports.values())

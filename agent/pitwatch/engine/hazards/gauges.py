@@ -48,9 +48,14 @@ class Gauge:
     def mpa(self) -> float | None:
         """Not while it is blind or at full scale. A dropout's zero is not believed at once."""
         point, leg = self.point, self.leg
-        is_pegged = point.value * self._scale >= _FULL_SCALE * leg.rules.full_scale_mpa
+        is_pegged = self.sent_mpa >= _FULL_SCALE * leg.rules.full_scale_mpa
         is_blind = point.quality & (NO_VALUE | OVER_RANGE) or is_pegged
         return None if is_blind or not leg.has_reported else leg.mpa
+
+    @property
+    def sent_mpa(self) -> float:
+        """The last reading, believable or not."""
+        return self.point.value * self._scale
 
     def remember(self, ts: int, value: float, quality: int) -> None:
         """The journal brings the leg up from when it was saved. Those cycles are already stored."""

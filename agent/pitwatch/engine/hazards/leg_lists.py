@@ -33,7 +33,7 @@ class LegLists:
             for watch in point.watches if point else ():
                 watch.heard_until = partial(self._heard_until, name)
 
-    def review(self, legs: analysis.Face, ts: int, is_blind: bool) -> bool:
+    def review(self, legs: analysis.Face, ts: int, is_blind: bool, is_misread: bool) -> bool:
         """True if a list that can alarm has changed."""
         found = {
             "leaking": legs.leaking_legs(),
@@ -46,7 +46,7 @@ class LegLists:
         changed = False
         conditions = dict.fromkeys(self._gauges, 0)
         for name, ids in found.items():
-            changed |= self._report(name, set(ids), ts, is_blind)
+            changed |= self._report(name, set(ids), ts, is_blind, UNCERTAIN if is_misread else GOOD)
             flag = int(LegFlag[name.upper()])
             for id_ in self._members[name]:
                 conditions[id_] |= flag
@@ -76,12 +76,13 @@ class LegLists:
             if (gauge.leg.mpa > yield_mpa * (_RELIEVED if id_ in listed else OVERLOADED))
         ]
 
-    def _report(self, name: str, found: set[str], ts: int, is_blind: bool) -> bool:
+    def _report(
+        self, name: str, found: set[str], ts: int, is_blind: bool, quality: int = GOOD
+    ) -> bool:
         """Only a good reading of its own takes a gauge off a list."""
         before, gauges = self._members.get(name, []), self._gauges
         found.update(id_ for id_ in before if id_ in gauges and gauges[id_].point.quality)
         members = self._members[name] = [id_ for id_ in gauges if id_ in found] if found else []
-        quality = GOOD
         for id_ in members:
             quality |= UNCERTAIN if gauges[id_].point.quality & ~NO_VALUE else GOOD
         count, note = len(members), _listing(LISTS[name], members)

@@ -7,6 +7,7 @@ import msgspec
 from pitwatch.engine.hazards.desk import Desk
 from pitwatch.inputs.readings import GOOD, UNCERTAIN
 from pitwatch.mining import face as analysis
+from pitwatch.mining.pressure_scale import SLACK_MPA
 from pitwatch.mining.weighting import Line
 from pitwatch.site.hazards.parts import Face
 from pitwatch.site.hazards.patterns import as_stretches
@@ -52,7 +53,8 @@ class Weightings:
         code = 2 if record.severe else int(weighting is not None)
         named = self._named(legs) if code else []
         # Before a line has learnt its ordinary load, that it finds no weighting proves nothing.
-        if not code and any(x.load_mpa and x.threshold_mpa is None for x in legs.lines):
+        loaded = (line for line in legs.lines if (line.load_mpa or 0) >= SLACK_MPA)
+        if not code and any(line.threshold_mpa is None for line in loaded):
             quality |= UNCERTAIN
         note = self._describe(legs, code, named)
         desk.report_change("weighting", ts, code if code or live_lines else None, quality, note)

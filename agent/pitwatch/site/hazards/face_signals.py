@@ -1,5 +1,6 @@
 """The signals that a face derives from its gauges, and their default limits."""
 
+from pitwatch.mining.pressure_scale import MISREAD_SHARE
 from pitwatch.site.hazards.builder import Builder, ModelledEntry, limit, percent
 from pitwatch.site.hazards.parts import Face
 from pitwatch.site.quantities import Quantity
@@ -47,7 +48,7 @@ _WEIGHTING_LIMITS = (
         at_or_above=2,
     ),
 )
-_CALM_S = 1800
+_CALM_S, _MISREAD_S = 1800, 300
 _TO_NEXT_WEIGHTING_S = 3 * 86400
 
 
@@ -69,6 +70,15 @@ def add_signals(part: Builder, face: Face, entry: ModelledEntry) -> None:
         action = _LIST_ACTIONS.get(name)
         listed = [limit("warning", *action, at_or_above=1, off_delay_s=calm_s)] if action else []
         part.signal(name, "", label, listed)
+    misread = limit(
+        "warning",
+        "Check the supports, and the face's unit and scale: until then its load is not watched",
+        "检查支架及工作面的 unit、scale 设置：在此之前支架载荷未受监测",
+        at_or_above=100 * MISREAD_SHARE,
+        clear_below=50,
+        on_delay_s=_MISREAD_S / face.leg_rules.time_scale,
+    )
+    part.signal("misread", "%", Words("implausible pressures", "不合理的压力读数"), [misread])
     peak = part.signal("peak_resistance", "kN", Words("greatest resistance", "最大工作阻力"))
     part.signal("of_rating", "%", Words("resistance against the rating", "工作阻力与额定值之比"))
 

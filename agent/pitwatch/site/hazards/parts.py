@@ -150,6 +150,7 @@ class Face:
       `<line>.dynamic_coefficient` and `<line>.interval` (m), for each of `lines`
     - `peak_resistance` (kN) of any support, and that as `of_rating` and `of_predicted` (%)
     - `predicted` (kN): the model's estimate of the greatest resistance
+    - `misread` (%, in quarters): the gauges, of the face or of a line, that read tenfold wrong
     - `leaking`, `low_set`, `stuck`, `flickering`, `yielding`, `overloaded`: how many gauges have
       that LegFlag. An overloaded leg carries more than its relief valve should allow
     """
