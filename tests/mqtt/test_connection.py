@@ -1,4 +1,5 @@
 import select
+import signal
 
 from helpers.live import ROOT, until
 from helpers.sites import make_site
@@ -11,7 +12,9 @@ def hear(connection, enough):
     def has_enough():
         connection.resume_writing()
         if select.select([connection.socket], [], [], 0)[0]:
-            connection.receive(lambda messages, _: heard.extend(body for _, body, _ in messages))
+            connection.take(
+                connection.read(), lambda messages, _: heard.extend(body for _, body, _ in messages)
+            )
         return enough(heard)
 
     until(has_enough)
@@ -46,4 +49,18 @@ def test_packet_ids_wrap_without_zero_or_a_clash_within_the_window(tmp_path, bro
     connection = connect(tmp_path, broker)
     ids = [connection.publish(b"t", b"") for _ in range(70_000)]
     assert 0 < min(ids) <= max(ids) <= 65535
-    assert ids.index(ids[0], 1) > connection.window
+    assert ids.index(ids[0], 1) > connection.most_in_flight
+
+
+def test_a_frozen_broker_blocks_neither_a_write_nor_a_read(tmp_path, broker):
+    connection = connect(tmp_path, broker)
+    hear(connection, lambda _: connection.is_subscribed)
+    broker.process.send_signal(signal.SIGSTOP)
+    for _ in range(40):
+        connection.publish(b"t", bytes(1 << 20))
+    connection.flush()
+    assert connection.is_congested
+    assert connection.read() == b""
+    assert connection.problem is None
+    broker.process.send_signal(signal.SIGCONT)
+    hear(connection, lambda _: len(connection.framer.pubacks) == 40)

@@ -2,11 +2,12 @@
 
 Each connection has a paho client of its own, so nothing queued or acknowledged on an old one can
 leak into the next. paho does the handshake, TLS, subscription and keepalive. This module alone
-uses its private `_sock_recv` and `_packet_queue`, which is why its minor version is pinned.
+uses its private `_sock_recv`, `_sock_send` and `_packet_queue`, so its minor version is pinned.
 """
 
 import socket
 import ssl
+import struct
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -20,19 +21,30 @@ from paho.mqtt.subscribeoptions import SubscribeOptions
 from pitwatch.mqtt.backlog import PING, PING_ANSWER, Backlog
 from pitwatch.mqtt.credentials import apply_credentials
 from pitwatch.mqtt.inquiry import Inquiry
+from pitwatch.mqtt.window import Window
 from pitwatch.mqtt.wire import Framer, Message, ProtocolError, encode_pubacks, encode_publish
 from pitwatch.site.description import Broker
 
 READ_BYTES = 1 << 16
 _SESSION_EXPIRY_S = 7 * 86400
 _CONNECT_TIMEOUT_S = 3
-_WINDOW = 1000
-_WINDOW_MQTT311 = 100
+_READ_WAIT = struct.pack("ll", 0, 10_000)  # a timeval: 10 ms
+_MOST_IN_FLIGHT = 1000
+_MOST_IN_FLIGHT_MQTT311 = 100
 _FIRST_PACKET_ID = 30_000  # paho numbers its own packets from 1
+
+Deliver = Callable[[list[Message], bool], None]
+"""Is given messages, and whether they had been waiting at the broker."""
 
 
 class _Paho(Client):
     inbox = b""
+    blocking_socket: socket.socket | None = None
+
+    def _sock_send(self, buf: bytes | bytearray) -> int:
+        if self.blocking_socket:
+            return self.blocking_socket.send(buf, socket.MSG_DONTWAIT)
+        return super()._sock_send(buf)
 
     def _sock_recv(self, bufsize: int) -> bytes:
         if not self.inbox:
@@ -63,7 +75,9 @@ class Connection:
         self._backlog: Backlog | None = None
         self._taken = self._acknowledged = 0
         self.refused_filters: list[str] = []
-        self.window = _WINDOW if broker.mqtt5 else _WINDOW_MQTT311
+        self.most_in_flight = _MOST_IN_FLIGHT if broker.mqtt5 else _MOST_IN_FLIGHT_MQTT311
+        """Of the messages that we publish."""
+        self.window = Window()
         self.largest_packet: int = 1 << 28
         self.framer = Framer(broker.mqtt5)
         self._filters, self._mqtt5, self._tls = filters, broker.mqtt5, broker.tls
@@ -96,6 +110,11 @@ class Connection:
             raise ConnectionError("the broker closed the connection")
         opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self.socket = opened
+        self.read_can_wait = not broker.tls  # Python's TLS reads ignore the socket's own timeout
+        if self.read_can_wait:
+            opened.setsockopt(socket.SOL_SOCKET, socket.SO_RCVTIMEO, _READ_WAIT)
+            opened.setblocking(True)
+            paho.blocking_socket = opened
 
     @property
     def problem(self) -> str | None:
@@ -108,23 +127,37 @@ class Connection:
     def is_congested(self) -> bool:
         return self._paho.want_write()
 
-    def receive(self, deliver: Callable[[list[Message], bool], None]) -> bool:
-        """`deliver` is also told whether the messages had been waiting at the broker.
+    def read(self) -> bytes:
+        """With `read_can_wait`, it waits a moment if nothing is there."""
+        data = b""
+        try:
+            data = more = self.socket.recv(READ_BYTES)
+            while self._tls and more and len(data) < READ_BYTES:  # TLS gives one record a call
+                more = self.socket.recv(READ_BYTES)
+                data += more
+            if not more:
+                self._problem = self._problem or "the broker closed the connection"
+        except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
+            pass
+        except OSError as error:
+            self._problem = self._problem or str(error)
+        return data
 
-        True if there were only messages, and no more are waiting: nothing else needs doing.
-        """
-        data = self._read()
-        is_plain = 0 < len(data) < READ_BYTES
+    def take(self, data: bytes, deliver: Deliver) -> bool:
+        """True if there were only messages, and neither side waits: nothing else needs doing."""
+        framer, is_plain = self.framer, 0 < len(data) < READ_BYTES
         try:
             while True:
-                messages, other = self.framer.feed(data)
+                messages, other = framer.feed(data)
                 if self.inquiry:
                     self.inquiry.take(messages, not self.is_live)
                     self.inquiry.packet_ids += self.take_packet_ids()
                 elif messages:
                     deliver(messages, not self.is_live)
                 if not other:
-                    return is_plain and self._problem is None
+                    return (
+                        is_plain and not self._problem and len(framer.packet_ids) < self.window.size
+                    )
                 is_plain = False
                 if self._backlog and other == PING_ANSWER:
                     self._watch_backlog(self._backlog.is_over(self._received))
@@ -134,7 +167,7 @@ class Connection:
             self._problem = f"the broker does not speak MQTT properly: {error}"
             return False
 
-    def end_inquiry(self, deliver: Callable[[list[Message], bool], None]) -> None:
+    def end_inquiry(self, deliver: Deliver) -> None:
         if inquiry := self.inquiry:
             self.inquiry = None
             for messages, were_queued in inquiry.waiting:
@@ -207,21 +240,6 @@ class Connection:
             self._output.append(PING)
             self.flush()
 
-    def _read(self) -> bytes:
-        data = b""
-        try:
-            data = more = self.socket.recv(READ_BYTES)
-            while self._tls and more and len(data) < READ_BYTES:  # TLS gives one record a call
-                more = self.socket.recv(READ_BYTES)
-                data += more
-            if not more:
-                self._problem = self._problem or "the broker closed the connection"
-        except (BlockingIOError, ssl.SSLWantReadError, ssl.SSLWantWriteError):
-            pass
-        except OSError as error:
-            self._problem = self._problem or str(error)
-        return data
-
     def _on_connack(
         self, paho: Client, _: Any, flags: Any, reason: ReasonCode, properties: Properties | None
     ) -> None:
@@ -230,7 +248,7 @@ class Connection:
             return
         self.is_accepted = True
         self.largest_packet = getattr(properties, "MaximumPacketSize", self.largest_packet)
-        self.window = min(self.window, getattr(properties, "ReceiveMaximum", _WINDOW))
+        self.most_in_flight = min(self.most_in_flight, getattr(properties, "ReceiveMaximum", 65535))
         # Always, since a broker that has lost its state has lost the subscriptions too.
         self._subscribe(self._filters)
 

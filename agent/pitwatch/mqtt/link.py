@@ -45,8 +45,6 @@ class Link:
         connection = self.connection
         if connection is None:
             return True
-        if not self.broker.mqtt5 and self.broker.section == "broker":
-            return False  # its small window must be kept open
         return self.is_up and not self.outbox.has_unsent and not connection.is_congested
 
     @property

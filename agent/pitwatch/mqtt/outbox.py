@@ -121,7 +121,7 @@ class Outbox:
         if self.refusal and now >= self._retry_at:
             self._retry(connection, now)
         in_flight, queue, changed = self._in_flight, self._queue, self._changed
-        while (queue or changed or self._urgent) and len(in_flight) < connection.window:
+        while (queue or changed or self._urgent) and len(in_flight) < connection.most_in_flight:
             if self._urgent:
                 self._send(connection, self._events_topic, self._urgent.popleft(), None)
             elif changed and (self._states_owed or not queue):
@@ -178,7 +178,7 @@ class Outbox:
             self.refusal = None
 
     def _retry(self, connection: Connection, now: int) -> None:
-        if len(self._in_flight) < connection.window:
+        if len(self._in_flight) < connection.most_in_flight:
             self._retry_at = now + _RETRY_MS
             self.restate(self._refused_topics)
             if event := self._refused_event:

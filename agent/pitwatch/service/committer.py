@@ -13,21 +13,19 @@ from pitwatch.mqtt.connection import Connection
 from pitwatch.mqtt.link import Link
 from pitwatch.mqtt.outbox import Retained
 from pitwatch.mqtt.topics import Topics
-from pitwatch.site.description import Level
+from pitwatch.service.store_notices import announce_corruption
 from pitwatch.store.database import Batch, Encoded
 from pitwatch.store.store import Store
 from pitwatch.store.writer import Job, Writer
-from pitwatch.words import Words
 
 log = logging.getLogger(__name__)
-GATHER_MS = 50
+GATHER_MS = 100
 DEADLINE_MS = 1_000
 _WAIT_S = 0.01
 _RETRY_MS = 1_000
 _DELIVERY_MS = 1_000
 _UNSTORED_BYTES, _UNSTORED_EVENTS = 16 << 20, 50_000
 _LARGEST_BLOCK_BYTES = 1 << 20
-_MQTT311_WINDOW = 20  # mosquitto's default, which a 3.1.1 client cannot raise
 
 
 @dataclass(slots=True)
@@ -63,6 +61,8 @@ class Committer:
         self._unstored = Batch()
         self._unstored_bytes = 0
         self._since: int | None = None
+        """When the oldest thing that awaits the next commit came."""
+        self._commit_at = 0
         self._delivered: dict[str, int] = {}
         self._save_everything = False
         self._report_corruption()
@@ -84,7 +84,8 @@ class Committer:
         self._save_everything = True
 
     def plan_commit(self, now: int) -> int:
-        self._since, self.due_at = now, now + GATHER_MS
+        self._since = now
+        self.due_at = self._commit_at = now + GATHER_MS
         return self.due_at
 
     def turn(self, now: int) -> None:
@@ -104,12 +105,11 @@ class Committer:
         if self._job and not self.trouble:
             self.due_at = now
         else:
-            self.due_at = None if self._since is None else self._since + GATHER_MS
+            self.due_at = None if self._since is None else self._commit_at
 
     def flush(self, now: int) -> bool:
         """Commit everything at once. True when nothing is left to wait for."""
-        if self._is_due(now) or self._since is not None:
-            self._since = min(self._since or now, now - GATHER_MS)
+        self._is_due(now, within_ms=0)
         self.turn(now)
         return bool(self.trouble) or (self._job is None and self._since is None)
 
@@ -124,21 +124,25 @@ class Committer:
         self._writer.start(Job(self._unstored, {}, closing_seq=self.engine.board.next_seq))
         self._writer.has_finished(2.0)
 
-    def _is_due(self, now: int) -> bool:
+    def _is_due(self, now: int, within_ms: int = GATHER_MS) -> bool:
+        """It also plans the next commit, if anything waits for one."""
         engine = self.engine
-        is_urgent = bool(engine.board.events) or len(engine.journal) >= _LARGEST_BLOCK_BYTES
-        has_work = engine.has_changes or self._save_everything
+        has_work, latest = engine.has_changes or self._save_everything, now + within_ms
         for link in self._links:
-            if link.connection and (packet_ids := link.connection.framer.packet_ids):
+            if (connection := link.connection) and (waiting := len(connection.framer.packet_ids)):
                 has_work = True
-                if not link.broker.mqtt5 and len(packet_ids) >= _MQTT311_WINDOW:
-                    is_urgent = True
+                if waiting >= connection.window.size:
+                    latest = min(latest, now + connection.window.patience_ms(now))
         if not has_work:
             self._since = None
             return False
+        if engine.board.events or len(engine.journal) >= _LARGEST_BLOCK_BYTES:
+            latest = now
         if self._since is None:
-            self._since = now
-        return is_urgent or now - self._since >= GATHER_MS
+            self._since, self._commit_at = now, latest
+        elif latest < self._commit_at:
+            self._commit_at = latest
+        return now >= self._commit_at
 
     def _has_chores(self, now: int) -> bool:
         """Work for the writer that no reading has asked for."""
@@ -173,8 +177,10 @@ class Committer:
             self._delivery_due = now + _DELIVERY_MS
             self._note_delivery()
         for link in self._links:
-            if link.connection and link.connection.framer.packet_ids:
-                held.receipts.append((link.connection, link.connection.take_packet_ids()))
+            if (connection := link.connection) and connection.framer.packet_ids:
+                packet_ids = connection.take_packet_ids()
+                connection.window.observe(len(packet_ids), now - held.since >= GATHER_MS, now)
+                held.receipts.append((connection, packet_ids))
         return held
 
     def _note_delivery(self) -> None:
@@ -261,12 +267,4 @@ class Committer:
         if kept := self._store.set_aside:
             self._store.set_aside, self._save_everything = None, True
             self._delivered.clear()
-            self.engine.board.notice(
-                "store.corrupt",
-                Level.ALARM,
-                Words(
-                    f"The store was corrupt and has been set aside as {kept.name}. Its history, "
-                    "and any acknowledgements and unsent events that only it held, are lost",
-                    f"存储已损坏，已另存为 {kept.name}。其中的历史、确认记录和未发送事件已丢失",
-                ),
-            )
+            announce_corruption(self.engine.board, kept)

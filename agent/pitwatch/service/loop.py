@@ -1,10 +1,7 @@
 """The loop: read what is there, evaluate, commit once, publish, acknowledge."""
 
 import gc
-import select
-import socket
 import time
-from contextlib import suppress
 
 from pitwatch.alarms.events import encode_event
 from pitwatch.engine.core import Engine
@@ -17,21 +14,19 @@ from pitwatch.service.deliveries import Deliveries
 from pitwatch.service.duties import Duty
 from pitwatch.service.health import HEARTBEAT_MS, Health, offline_status
 from pitwatch.service.housekeeping import Housekeeping
+from pitwatch.service.listener import Listener
 from pitwatch.service.receiver import Receiver
 from pitwatch.service.recollection import Recollection
 from pitwatch.service.reloading import Reloaded, Reloader
 from pitwatch.service.report_schedule import ReportSchedule
 from pitwatch.service.signals import publish_signals
+from pitwatch.service.store_notices import announce_start
 from pitwatch.service.watchdog import Watchdog
-from pitwatch.site.description import Broker, Level, Site
+from pitwatch.site.description import Broker, Site
 from pitwatch.store.store import Store
-from pitwatch.words import Words
 
 _CHORES_MS = 400
 _FAREWELL_MS = 1_500
-# Waking costs far more than a message does, so under load the loop lets messages gather.
-_BUSY_MESSAGES_A_MS = 1.5
-_GATHER_S = 0.001
 
 
 def _wall_ms() -> int:
@@ -43,7 +38,8 @@ class Agent:
         self._topics = topics = Topics(site.id)
         store = Store(site.data_dir, [broker.section for broker in site.brokers], _wall_ms())
         bundles = load_bundles(site.bundle_folders)
-        self._steady_to_wall_ns = time.time_ns() - time.monotonic_ns()
+        self._listener = listener = Listener()
+        self._now = listener.now
         self._retained: Retained = {
             topics.status.encode(): b"",
             **{
@@ -55,9 +51,8 @@ class Agent:
         self._engine = engine = Engine(site, self._now(), bundles, store.memory)
         self._store, self._recollection = store, Recollection(engine.board)
         self._recollected_to = 0
-        self._announce_start(store)
-        self._wake_up, self._bell = socket.socketpair()
-        self._bell.setblocking(False)
+        announce_start(engine.board, store)
+        engine.clock.check_at_start()
         will = topics.status, offline_status(site, "its connection was lost")
         self._receiver = Receiver(engine, topics)
         self._links = [
@@ -66,25 +61,25 @@ class Agent:
                 self._filters(broker),
                 will,
                 Outbox(topics, store.backlogs[broker.section], self._retained),
-                self._wake,
+                listener.wake,
                 topics.alarms,
             )
             for broker in site.brokers
         ]
         self._committer = Committer(engine, store, self._links, topics, self._retained)
         self._health = Health(self._links, self._committer, engine.timeline.now)
-        self._reloader = Reloader(self._wake)
+        self._reloader = Reloader(listener.wake)
         deliveries = Deliveries(engine, self._reloader)
         self._receiver.handlers[topics.models.encode()] = deliveries.take
         self._duties: list[Duty] = [Watchdog(), Housekeeping(), ReportSchedule(), deliveries]
         store.memory.blocks_before = store.memory.blocks_after = []
         self._chores_at = self._heartbeat_at = self._messages_seen = 0
-        self._is_busy = self._stopping = self._may_gather = False
+        self._stopping = False
 
     def stop(self) -> None:
         """Safe in a signal handler."""
         self._stopping = True
-        self._wake()
+        self._listener.wake()
 
     def reload(self) -> None:
         """Safe in a signal handler."""
@@ -99,7 +94,9 @@ class Agent:
         self._say_farewell()
 
     def _turn(self) -> None:
-        now = self._listen()
+        now = self._listener.listen(
+            self._links, self._committer, self._receiver.deliver, self._chores_at
+        )
         is_inquiring = self._links[0].is_inquiring or self._links[-1].is_inquiring
         if is_inquiring or self._store.found or self._recollection.news:
             self._recollect(now)
@@ -125,52 +122,9 @@ class Agent:
             for link in self._links:
                 link.attend(now)
 
-    def _listen(self) -> int:
-        """Take in messages until there is something more to do, and return the time.
-
-        The processor has gone cold before each message, so every step here costs tenfold.
-        """
-        engine, committer, deliver = self._engine, self._committer, self._receiver.deliver
-        timeline, board, computed = engine.timeline, engine.board, engine.outputs.computed
-        connections, writing = {}, []
-        may_stay = not committer.is_writing
-        for link in self._links:
-            if connection := link.connection:
-                connections[connection.socket] = connection
-                if not link.is_settled:
-                    may_stay = False
-                    if connection.is_congested:
-                        writing.append(connection.socket)
-        reading = [self._wake_up, *connections]
-        due = min(self._chores_at, committer.due_at or self._chores_at)
-        while True:
-            wait_ms = (due if due < timeline.next_due else timeline.next_due) - timeline.now
-            if self._may_gather and wait_ms > 0 and not writing:
-                select.select((), (), (), _GATHER_S)  # time.sleep fails under libfaketime
-            readable, writable, _ = select.select(
-                reading, writing, (), wait_ms / 1000 if wait_ms > 0 else 0
-            )
-            if (now := self._now()) < timeline.next_due:
-                timeline.now = now
-            else:
-                engine.advance(now)
-            self._may_gather = self._is_busy
-            for ready in writable:
-                connections[ready].resume_writing()
-            for ready in readable:
-                if ready is self._wake_up:
-                    may_stay = not ready.recv(4096)
-                    continue
-                if not connections[ready].receive(deliver):
-                    may_stay = self._may_gather = False
-            if not may_stay or now >= due or board.events or computed or engine.estimates.waiting:
-                return now
-            if committer.due_at is None:  # a calm reading asks only to join the next commit
-                due = min(due, committer.plan_commit(now))
-
     def _do_chores(self, now: int) -> None:
         messages, self._messages_seen = self._messages_seen, self._receiver.messages
-        self._is_busy = self._messages_seen - messages >= _BUSY_MESSAGES_A_MS * _CHORES_MS
+        self._listener.expect((self._messages_seen - messages) / _CHORES_MS)
         self._chores_at = now + _CHORES_MS
         for link in self._links:
             if link.connection:
@@ -250,26 +204,6 @@ class Agent:
         for link in self._links:
             link.outbox.restate([topic])
 
-    def _announce_start(self, store: Store) -> None:
-        board = self._engine.board
-        if store.numbering.has_skipped or store.unreadable:
-            board.announce(
-                "seq_skipped",
-                Words(
-                    "Event numbers skip ahead here: the last run ended in a power cut or a "
-                    "failure of the store, and may have used numbers that were not stored",
-                    "事件序号在此跳跃：上次运行因断电或存储故障结束，可能用过未保存的序号",
-                ),
-            )
-        if store.unreadable:
-            message = Words(
-                f"The store cannot be read ({store.unreadable}), so alarms are taken up from "
-                "the broker, as far as it holds them",
-                f"存储无法读取（{store.unreadable}），报警状态以消息代理保留的为准",
-            )
-            board.notice("store.unreadable", Level.ALARM, message)
-        self._engine.clock.check_at_start()
-
     def _say_farewell(self) -> None:
         """Finish what is in hand. Whatever the time does not allow is sent at the next start."""
         give_up_at = self._now() + _FAREWELL_MS
@@ -288,10 +222,3 @@ class Agent:
             if link.connection and link.outbox.is_idle:
                 link.connection.disconnect()
         self._committer.close(self._now())
-
-    def _now(self) -> int:
-        return (time.monotonic_ns() + self._steady_to_wall_ns) // 1_000_000
-
-    def _wake(self) -> None:
-        with suppress(BlockingIOError):
-            self._bell.send(b"!")
