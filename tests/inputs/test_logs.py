@@ -227,3 +227,10 @@ def test_progress_rises_to_one(save):
     list(read_logs(paths, sensors, ZoneInfo("UTC"), FileOptions(), print, shares.append))
     assert shares == sorted(shares)
     assert 0 < shares[0] < shares[-1] == 1
+
+
+def test_a_value_above_a_bound_is_over_range_and_one_below_it_asks_for_a_rule(read, save):
+    path, warnings = save(f"time,T1,CO1\n{A},>4,<1\n"), []
+    assert [status for *_, status in read(path, warnings=warnings)] == ["over_range", "<1"]
+    assert "--below-limit" in warnings[-1]
+    assert read(path, below_limit="half")[1] == (EIGHT, "CO1", 0.5, "")

@@ -74,7 +74,7 @@ def test_numbers_go_by_the_decimal_mark_that_the_file_shows(save, cells, expecte
             table.numbers(table.columns[1])
 
 
-@pytest.mark.parametrize("cell", ["n/a", "NaN", "inf", "<1", "1_0", "1,2,3", "1 2", "5F", "1e999"])
+@pytest.mark.parametrize("cell", ["n/a", "NaN", "inf", "1_0", "1,2,3", "1 2", "5F", "1e999"])
 def test_text_among_numbers_is_an_error_wherever_it_stands(save, cell):
     for rows, line in ((f"{cell};{cell}\n1;2\n", 2), (f"1;2\n{cell};{cell}\n", 3)):
         table = read_table(save("a;b\n" + rows))
@@ -178,3 +178,20 @@ def test_the_command_line_gives_the_options(save):
     for wrong in (["--encoding", "zip"], ["--log-timezone", "Mars"], ["--separator", "ab"]):
         with pytest.raises(SystemExit):
             parser.parse_args(wrong)
+
+
+@pytest.mark.parametrize(("rule", "share"), [("zero", 0), ("half", 0.5), ("limit", 1)])
+def test_a_value_below_the_detection_limit_counts_as_the_user_says(save, rule, share):
+    path = save("bag;co_ppm\nA;<1\nB;＜ 0,5\nC;12\nD;<0,002 %\n")
+    table = read_table(path, FileOptions(below_limit=rule))
+    assert table.is_numeric(co := table.require("co"))
+    assert table.numbers(co, "ppm").tolist() == [share, 0.5 * share, 12, 20 * share]
+
+
+@pytest.mark.parametrize(("cell", "cause"), [("<1", "--below-limit"), (">500", "over the instr")])
+def test_a_bound_is_never_taken_for_a_value_unasked(save, cell, cause):
+    table = read_table(save(f"bag,co_ppm,note\nA,3,\nB,{cell},\n"))
+    with pytest.raises(UserError, match=f"line 3.*{cause}"):
+        table.numbers(table.require("co"))
+    with pytest.raises(UserError, match="is a comparison"):
+        table.as_written(table.require("co"), allow_empty=True)

@@ -19,6 +19,11 @@ def add_file_options(parser: argparse.ArgumentParser) -> None:
     add("--sheet", metavar="NAME", help="the workbook's sheet, by name or number")
     add("--header-row", type=int, metavar="N", help="the line that names the columns")
     add("--decimal", choices=("point", "comma"), help="the decimal mark")
+    add(
+        "--below-limit",
+        choices=("zero", "half", "limit"),
+        help='what a value below the detection limit, such as "<1", counts as',
+    )
     add("--date-order", choices=("dmy", "mdy", "ymd"), help="the order of day, month and year")
     add(
         "--time-format",

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection
 from itertools import islice
+from typing import Literal
 
 MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _DATE = re.compile(
@@ -13,7 +14,7 @@ _DATE = re.compile(
 )
 _CLOCK = re.compile(r"\d[:时]\d")
 _ONLY_CLOCK = re.compile(r"([上下]午 ?)?\d\d?[:时]\d")
-_NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,' ]*(e[-+]?\d+)?( ?(%|ppm))?", re.I)
+_NUMBER = re.compile(r"([<>≤≥]=? ?)?[-+−]?[.,]?\d[\d.,' ]*(e[-+]?\d+)?( ?(%|ppm))?", re.I)
 _NO_VALUE = re.compile(r"[-–—/?*]+|[-+]?(nan|inf|infinity)|null|none|n/?a|#[a-z/0]+[!?]?", re.I)
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|suma|razem|average|avg|mean|max(imum)?|min(imum)?|count"
@@ -50,6 +51,13 @@ def kind_of(cell: str) -> str:
 
 def is_data(cell: str) -> bool:
     return kind_of(cell) not in ("empty", "word", "no value")
+
+
+def bound_of(cell: str) -> Literal["below", "above"] | None:
+    """Which side of a number the cell says that its value is on, as "<1" and "≥1.5" do."""
+    if kind_of(cell) != "number" or (sign := plain(cell)[0]) not in "<>≤≥":
+        return None
+    return "below" if sign in "<≤" else "above"
 
 
 def is_summary(cell: str) -> bool:

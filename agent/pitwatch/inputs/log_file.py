@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
-from pitwatch.inputs.cells import is_data, is_summary, kind_of, plain, quoted
+from pitwatch.inputs.cells import bound_of, is_data, is_summary, kind_of, plain, quoted
 from pitwatch.inputs.columns import unit_from
 from pitwatch.inputs.daylight_saving import second_pass, utc_offsets
 from pitwatch.inputs.log_layouts import Found, Numbering, layout_of, no_match
@@ -61,7 +61,7 @@ class LogFile:
             lambda: (self._time.stamps(block.cells) for block in sheet.blocks()),
             may_be_days=self._time.may_be_days,
         )
-        self._numbers = NumberReader(options.decimal, sheet.separator, self._all_values)
+        self._numbers = NumberReader(options, sheet.separator, self._all_values)
         self._sources = np.empty((0, 3))  # each source's sensor, scale and offset
         # Readings in a repeated hour wait, with their lines and the clocks' shift, for the file's
         # end, which shows whether it runs forwards or backwards.
@@ -203,6 +203,8 @@ class LogFile:
                 column = self.layout.column_of(found.sources[at])
                 self._notes.first_text = self._sheet.place(block.lines[found.rows[at]], column)
             self._notes.texts[text] += 1
+            if bound_of(text) == "above":  # it must raise an alarm, as an over-range status does
+                text = "over_range"
             positions.append(at)
             if status and status != text and kind_of(text) != "no value":
                 status = f"{status}+{text}"

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
-from pitwatch.inputs.cells import listed
+from pitwatch.inputs.cells import bound_of, listed
 from pitwatch.inputs.columns import normalised
 from pitwatch.inputs.duplicates import without_duplicates
 from pitwatch.inputs.log_file import LogFile, Notes
@@ -119,6 +119,11 @@ def _messages(unmatched: dict[str, None], notes: Notes) -> Iterator[str]:
             f"({listed([text for text, _ in notes.texts.most_common()], 10)}); "
             f"the first is in {notes.first_text}"
         )
+        bounds = set(map(bound_of, notes.texts))
+        if "above" in bounds:
+            yield 'Of those, a value such as ">4" counts as over range'
+        if "below" in bounds:
+            yield 'To read a value such as "<1" as a number, add --below-limit zero, half or limit'
     if notes.footers:
         more = notes.footer_count - len(notes.footers)
         yield f"Left out as totals or remarks: {'; '.join(notes.footers)}" + (

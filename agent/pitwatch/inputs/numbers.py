@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.inputs.cells import StoredNumber, plain, quoted
+from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.sheets import CellError
 from pitwatch.units import standard_spelling
 
@@ -21,6 +22,8 @@ _SPELLINGS = {
     for mark, other in (".,", ",.")
 }
 _BEFORE_UNIT = re.compile(r"([-+]?[\d.,' ]*\d) ?([^\d\s.,].*)")
+_BELOW = re.compile(r"\s*[<≤＜]=? ?")
+_SHARES = {"zero": 0.0, "half": 0.5, "limit": 1.0}
 _STATES = {"true": 1.0, "false": 0.0}
 
 
@@ -29,11 +32,12 @@ class NumberReader:
 
     def __init__(
         self,
-        decimal: str | None,
+        options: FileOptions,
         separator: str | None,
         all_cells: Callable[[], Iterable[list[str]]],
     ) -> None:
-        self._chosen = {"point": ".", "comma": ",", None: None}[decimal]
+        self._chosen = {"point": ".", "comma": ",", None: None}[options.decimal]
+        self._share_of_limit = _SHARES.get(options.below_limit or "")
         self._separator = separator
         self._all_cells = all_cells
 
@@ -79,6 +83,12 @@ class NumberReader:
 
     def _read_each(self, cells: list[str]) -> tuple[NDArray[np.float64], dict[int, str]]:
         parts = {cell: _number_and_unit(cell) for cell in dict.fromkeys(cells)}
+        shares = {}
+        if self._share_of_limit is not None:
+            for cell in parts:
+                if sign := _BELOW.match(cell):
+                    parts[cell] = _number_and_unit(cell[sign.end() :])
+                    shares[cell] = self._share_of_limit
         marks = set()
         if any(_EITHER_WAY.fullmatch(text) for text, _ in parts.values()):
             marks = self._marks if self._chosen else self._marks | self._marks_in(parts)
@@ -92,7 +102,7 @@ class NumberReader:
                     f"{quoted(cell)} could hold a decimal mark or a thousands separator; "
                     "say which the decimal mark is with --decimal point or --decimal comma",
                 )
-            values[cell] = _value(text, candidates)
+            values[cell] = _value(text, candidates) * shares.get(cell, 1)
         units = {}
         if any(unit for _, unit in parts.values()):
             units = {at: unit for at, cell in enumerate(cells) if (unit := parts[cell][1])}

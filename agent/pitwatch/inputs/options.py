@@ -13,6 +13,7 @@ class FileOptions:
     sheet: str | None = None
     header_row: int | None = None
     decimal: str | None = None  # "point" or "comma"
+    below_limit: str | None = None  # what "<1" counts as: "zero", "half" or "limit"
     date_order: str | None = None  # "dmy", "mdy" or "ymd"
     time_format: str | None = None  # a strptime pattern, "epoch-s", "epoch-ms" or "excel"
     log_timezone: tzinfo | None = None

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitwatch.errors import UserError
-from pitwatch.inputs.cells import is_data, is_summary, kind_of, plain, quoted
+from pitwatch.inputs.cells import bound_of, is_data, is_summary, kind_of, plain, quoted
 from pitwatch.inputs.columns import Column
 from pitwatch.inputs.numbers import NumberReader, converted
 from pitwatch.inputs.options import FileOptions
@@ -20,6 +20,16 @@ __all__ = ["Column", "Table", "read_table"]
 MAX_ROWS = 1_000_000
 MAX_CELLS = 20_000_000
 _DEFAULTS = FileOptions()
+_MEASURED_BOUNDS = {
+    "below": "is below a detection limit; say what such a value counts as, with --below-limit "
+    "zero, half or limit",
+    "above": "is over the instrument's range, so its value is not known; give a number, or "
+    "remove the row",
+}
+_STATED_BOUNDS = dict.fromkeys(
+    ("below", "above"),
+    "is a comparison; write the number alone, in a column whose name says which limit it is",
+)
 
 
 class Table:
@@ -34,7 +44,7 @@ class Table:
         self._sheet = sheet
         self._cells = cells
         self._numbers = NumberReader(
-            options.decimal,
+            options,
             sheet.separator,
             lambda: (cells[at : at + 1000].ravel().tolist() for at in range(0, len(cells), 1000)),
         )
@@ -79,7 +89,7 @@ class Table:
 
         An empty cell is NaN if `allow_empty`, and otherwise an error, as text always is.
         """
-        written, cell_units = self.as_written(column, allow_empty=allow_empty)
+        written, cell_units = self._read(column, allow_empty, _MEASURED_BOUNDS)
         wanted = unit or column.unit or next(iter(cell_units.values()), "")
         place = f"{self.path}, column {quoted(column.header)}"
         values = _in_unit(written, column.unit or wanted, wanted, place).copy()
@@ -92,6 +102,11 @@ class Table:
         self, column: Column, *, allow_empty: bool
     ) -> tuple[NDArray[np.float64], dict[int, str]]:
         """The column's numbers, and by row the unit of each cell that states one."""
+        return self._read(column, allow_empty, _STATED_BOUNDS)
+
+    def _read(
+        self, column: Column, allow_empty: bool, about_bounds: dict[str, str]
+    ) -> tuple[NDArray[np.float64], dict[int, str]]:
         cells: list[str] = self._cells[:, column.position].tolist()
         try:
             written, cell_units = self._numbers.read(cells)
@@ -100,9 +115,8 @@ class Table:
         for row in np.flatnonzero(~np.isfinite(written)).tolist():
             if cells[row].strip():
                 remedy = "correct it or leave the cell empty" if allow_empty else "correct it"
-                raise UserError(
-                    f"{self.place(row, column)}: {quoted(cells[row])} is not a number; {remedy}"
-                )
+                problem = about_bounds.get(bound_of(cells[row]) or "", f"is not a number; {remedy}")
+                raise UserError(f"{self.place(row, column)}: {quoted(cells[row])} {problem}")
             if not allow_empty:
                 raise UserError(
                     f"{self.place(row, column)}: the cell is empty; fill it in or remove the row"
