@@ -95,6 +95,27 @@ def test_discover_publishes_only_when_asked(broker, control_room, tmp_path):
     assert sorted(each.tag or each.id for each in load_site(out).sensors) == ["ch4", "g/n/CH4"]
 
 
+def test_a_list_says_what_each_tag_is(broker, control_room, tmp_path):
+    room, sheet, out = control_room(broker), tmp_path / "list.csv", tmp_path / "draft.toml"
+    values = {"LW1": [{"a1": 0.4, "co": 3, "spare": 0}], "LW2": [{"co": 4}]}
+    room.client.publish("v1/gateway/telemetry", json.dumps(values), 1, True).wait_for_publish()
+    sheet.write_text(
+        "id,tag,device,type,unit,place\nT1,A1,,Methane,%,Face\nT2,A2,,Methane,%,Face\n"
+        "C2,co,LW2,CO,ppm,Face\n"
+    )
+    words = "--sensors", sheet, "--regulation", "cn-2025", "--out", out, "--seconds", 0.3
+    result = pitwatch("discover", broker.url, *words)
+    assert 'but not heard: "A2"' in result.stderr
+    assert 'left out: "LW1/co", "LW1/spare"' in result.stderr
+    sensors = load_site(out).sensors
+    assert [(each.id, each.tag, each.source) for each in sensors] == [
+        ("T1", "LW1/a1", "thingsboard"),
+        ("T2", "A2", None),
+        ("C2", "LW2/co", "thingsboard"),
+    ]
+    assert all(each.is_statutory_gas for each in sensors)
+
+
 def test_no_broker_is_one_message():
     result = pitwatch("discover", f"127.0.0.1:{free_port()}")
     assert (result.returncode, result.stderr.count("\n")) == (1, 1)

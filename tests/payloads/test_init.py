@@ -3,6 +3,7 @@ import sys
 import pytest
 
 from pitwatch.cli.main import main
+from pitwatch.drafting.location_names import location_called
 from pitwatch.site.load import load_site
 
 LIST = """\
@@ -82,3 +83,76 @@ def test_each_cell_of_a_limit_may_state_its_own_unit(init, tmp_path):
     assert init(sheet=sheet) == (0, "")
     sensors = load_site(tmp_path / "site.toml").sensors
     assert [each.limits[0].value for each in sensors] == [1, 86, 0.0024]
+
+
+LEDGER = """\
+序号,测点编号,测点名称,传感器类型,单位,安装位置,分站,报警值,断电值,复电值
+1,001A01,工作面甲烷,激光甲烷,%CH4,15101综采工作面,1号分站,≥1.0,≥1.5,<1.0
+2,001A02,回风甲烷,甲烷传感器,%,15101工作面回风巷,1号分站,＞0.8,/,-
+3,001A03,钻场甲烷,甲烷,%,3号钻场,1号分站,1.0,,
+4,001A04,电机温度,温度,℃,采煤工作面,1号分站,80,,
+5,001A05,风速,风速,m/s,联络巷,1号分站,＜0.25,,
+6,001D01,局扇,开停,-,,1号分站,,,
+""" + "".join(
+    f"7,SG{n}-{tag},采空区{n}#束管{name},{name},{unit},采空区,束管主机,,,\n"
+    for n in (1, 2)
+    for tag, name, unit in (
+        ("O2", "氧气", "%"),
+        ("CO", "一氧化碳", "ppm"),
+        ("CO2", "二氧化碳", "%"),
+        ("TC", "热电偶", "℃"),
+    )
+)
+
+
+def test_a_mines_own_ledger_needs_no_editing(init, tmp_path):
+    status, asked = init(sheet=LEDGER)
+    assert status == 1 and "--regulation" in asked and "--sample-every" in asked
+    status, said = init("--regulation", "cn-2025", "--sample-every", "600", sheet=LEDGER)
+    assert status == 0, said
+    assert 'cannot alarm: "001D01"\n' in said and 'own limits: "001A03"\n' in said
+    site = load_site(tmp_path / "site.toml")
+    face, back, _, motor, wind, *_ = site.sensors
+    assert [each.location for each in (face, back, motor)] == ["face", "face-return", None]
+    assert [(each.value, each.tightened) for each in face.limits] == [(1, False), (1.5, False)]
+    assert [(each.value, each.inclusive) for each in back.limits] == [(0.8, False), (1, True)]
+    assert limits(wind) == [("alarm", "low", 0.25)]
+    assert [(each.id, list(each.gases)) for each in site.stations] == [
+        ("SG1", ["o2", "co", "co2"]),
+        ("SG2", ["o2", "co", "co2"]),
+    ]
+    thermocouple = site.signals[site.stations[1].thermocouple.signal]
+    assert (thermocouple.tag, thermocouple.stale_after_s) == ("SG2-TC", 1800)
+
+
+@pytest.mark.parametrize(
+    ("columns", "place", "station"),
+    [("station,distance", "A 7,40", "A_7"), ("place", "Goaf", "tube1")],
+)
+def test_a_station_of_sensors_with_unrelated_ids(init, tmp_path, columns, place, station):
+    rows = [f"{n}01,{gas},%,{place}\n" for n, gas in zip("XYZ", ("o2", "co", "ch4"), strict=True)]
+    assert init("--sample-every", "60", sheet=f"id,type,unit,{columns}\n{''.join(rows)}")[0] == 0
+    site = load_site(tmp_path / "site.toml")
+    assert [each.id for each in site.stations] == [station]
+    assert site.signals[f"{station}.co"].tag == "Y01"
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ("co,ppm,≤24,", "that of a low limit"),
+        ("o2,%,>20,", "that of a high limit"),
+        ("ch4,%,≥1,>0.8", "not plain which limit"),
+        ("ch4,%,≥one,", '"≥one" is not a number'),
+        ("co,ppm,≥1.500,", "--decimal"),
+    ],
+)
+def test_a_sign_is_never_misread(init, cells, message):
+    status, said = init(sheet=f"id,quantity,unit,alarm,clear\nA,{cells}\n")
+    assert (status, message in said) == (1, True), said
+
+
+def test_a_place_is_known_only_by_its_whole_name():
+    places = ["15101回风巷", "回风巷", "工作面回风巷绞车房", "2#掘进工作面回风流", "LW101 Face"]
+    found = ["face-return", "回风巷", "工作面回风巷绞车房", "heading-return", "face"]
+    assert list(map(location_called, places)) == found

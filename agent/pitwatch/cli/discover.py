@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from contextlib import closing, redirect_stdout, suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 
+from pitwatch.cli.list_options import add_list_options, read_list
 from pitwatch.cli.terminal import show_table, warn
 from pitwatch.drafting.listening import Listener
 from pitwatch.drafting.options import DEFAULT_SITE_ID, add_site_options, broker_url, chosen_timezone
@@ -20,6 +22,7 @@ from pitwatch.drafting.site_text import (
     checked,
     checked_header,
     refuse_existing,
+    section,
     write_new,
 )
 from pitwatch.drafting.survey import Survey
@@ -29,6 +32,9 @@ from pitwatch.inputs.payloads.filters import is_filter
 from pitwatch.inputs.readings import quality_words
 from pitwatch.site.description import Broker
 from pitwatch.words import spoken
+
+if TYPE_CHECKING:
+    from pitwatch.drafting.list_text import ListedSite
 
 _FILES = ("password_file", "ca_file", "cert_file", "key_file")
 _ROWS_SHOWN = 60
@@ -53,6 +59,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--password-env", metavar="NAME", help="the environment variable that holds the password")
     for key in _FILES:
         add(f"--{key.replace('_', '-')}", type=Path, metavar="FILE")
+    add_list_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -67,13 +74,16 @@ def run(arguments: argparse.Namespace) -> int:
         refuse_existing(arguments.out)
     header = _header(arguments)
     site = checked_header(header)
+    if listed := arguments.sensors and read_list(arguments):
+        any_source = section("[[source]]", {"format": "json", "topic": "any"})
+        listed.text(header.text() + any_source)  # its mistakes, before the wait
     survey = Survey(site.zone)
     _listen(site.brokers[0], filters, survey, arguments)
     heard_ids = [id_ for id_, _ in survey.site_ids.most_common() if id_ == as_id(id_)]
     header = replace(header, id=arguments.id or next(iter(heard_ids), DEFAULT_SITE_ID))
     draft = draft_from(survey, header.id)
     with redirect_stdout(sys.stdout if arguments.out else sys.stderr):
-        _show(survey, draft)
+        _show(survey, draft, with_guesses=not listed)
     for remark in _remarks(survey, draft, header.id, arguments.rebirth):
         warn(remark)
     if not draft.sensors:
@@ -81,15 +91,31 @@ def run(arguments: argparse.Namespace) -> int:
             f"{site.brokers[0].address}: no readings were heard; listen for longer with "
             "--seconds, and check that this user may read the sensors' topics"
         )
-    text = "\n".join([INTRODUCTION, header.text(), draft.text()])
-    for line, mistake in checked(text)[1][:10]:
-        warn(f"Mend line {line} of the draft: {mistake}")
+    text = _listed_text(header, draft, listed) if listed else _guessed_text(header, draft)
     if arguments.out:
         write_new(arguments.out, text)
-        print(f"Wrote {arguments.out}. Check its units, and add locations or limits")
+        to_do = "Read it" if listed else "Check its units, and add locations or limits"
+        print(f"Wrote {arguments.out}. {to_do}, then: pitwatch check {arguments.out}")
     else:
         print(text, end="")
     return 0
+
+
+def _guessed_text(header: Header, draft: Draft) -> str:
+    text = "\n".join([INTRODUCTION, header.text(), draft.text()])
+    for line, mistake in checked(text)[1][:10]:
+        warn(f"Mend line {line} of the draft: {mistake}")
+    return text
+
+
+def _listed_text(header: Header, draft: Draft, listed: "ListedSite") -> str:
+    from pitwatch.drafting.matching import give_addresses  # it needs the file reader
+
+    remarks = give_addresses(listed.sensors, draft.sensors)
+    text, site = listed.text("\n".join([header.text(), *draft.sources]))
+    for remark in (*remarks, *listed.remarks(site)):
+        warn(remark)
+    return text
 
 
 def _header(arguments: argparse.Namespace) -> Header:
@@ -97,7 +123,7 @@ def _header(arguments: argparse.Namespace) -> Header:
     broker |= {key: vars(arguments)[key] for key in ("protocol", "username", "password_env")}
     broker |= {key: str(path.absolute()) for key in _FILES if (path := vars(arguments)[key])}
     site_id, regulation = arguments.id or DEFAULT_SITE_ID, arguments.regulation or "none"
-    return Header(site_id, chosen_timezone(arguments), regulation, broker)
+    return Header(site_id, chosen_timezone(arguments), regulation, arguments.language, broker)
 
 
 def _listen(
@@ -134,7 +160,7 @@ def _ask_for_births(
         listener.publish(command_topic(node), rebirth_request(time.time_ns() // 1_000_000))
 
 
-def _show(survey: Survey, draft: Draft) -> None:
+def _show(survey: Survey, draft: Draft, with_guesses: bool) -> None:
     rows = [
         (
             sensor.id,
@@ -143,14 +169,13 @@ def _show(survey: Survey, draft: Draft) -> None:
             sensor.tag.count,
             f"{sensor.tag.value:g}",
             quality_words(sensor.tag.bits),
-            *measure_of(sensor)[:2],
+            *(measure_of(sensor)[:2] if with_guesses else ()),
         )
         for sensor in draft.sensors[:_ROWS_SHOWN]
     ]
     if rows:
-        show_table(
-            ("Sensor", "Source", "Tag", "Readings", "Last", "Quality", "Quantity", "Unit"), rows
-        )
+        headings = ("Sensor", "Source", "Tag", "Readings", "Last", "Quality", "Quantity", "Unit")
+        show_table(headings[: len(rows[0])], rows)
     if len(draft.sensors) > len(rows):
         print(f"… and {len(draft.sensors) - len(rows):,} more")
     print(f"{survey.messages:,} messages; {len(draft.sensors):,} sensors")

@@ -15,6 +15,7 @@ def add_site_options(parser: argparse.ArgumentParser) -> None:
     add("--id", metavar="ID", help=f'its id in topics (default: "{DEFAULT_SITE_ID}")')
     add("--timezone", metavar="ZONE", help="such as Asia/Shanghai (default: this computer's)")
     add("--regulation", choices=REGULATIONS, help="whose limits a sensor's location brings")
+    add("--language", choices=("en", "zh"), default="en", help="of terminals and reports")
 
 
 def chosen_timezone(arguments: argparse.Namespace) -> str:

@@ -21,20 +21,18 @@ class Header:
     id: str
     timezone: str
     regulation: str
+    language: str
     broker: Mapping[str, str]
 
     def text(self) -> str:
         site = {"id": self.id, "timezone": self.timezone, "regulation": self.regulation}
+        site |= {"language": self.language, "data_dir": "data"}
         remarks = {
             "timezone": "also the zone of times that carry none",
             "regulation": '"cn-2025", "us-msha", "au-qld" or "none"',
+            "language": '"en" or "zh", for terminals and reports',
         }
-        return "\n".join(
-            [
-                section("[site]", site | {"data_dir": "data"}, remarks),
-                section("[broker]", self.broker),
-            ]
-        )
+        return section("[site]", site, remarks) + "\n" + section("[broker]", self.broker)
 
 
 def section(header: str, keys: Mapping[str, Any], remarks: Mapping[str, str] | None = None) -> str:
@@ -47,7 +45,11 @@ def section(header: str, keys: Mapping[str, Any], remarks: Mapping[str, str] | N
 
 
 def comment(text: str) -> str:
-    return "# " + _UNPRINTABLE.sub("\ufffd", text)
+    return f"# {printable(text)}"
+
+
+def printable(text: str) -> str:
+    return _UNPRINTABLE.sub("\ufffd", text)
 
 
 def is_one_line(text: str) -> bool:
@@ -96,6 +98,8 @@ def _toml(value: Any) -> str:
     if isinstance(value, str):
         escaped = json.dumps(value.encode(errors="replace").decode(), ensure_ascii=False)
         return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", escaped)
+    if isinstance(value, bool):
+        return json.dumps(value)
     if isinstance(value, Mapping):
         return "{ " + ", ".join(f"{key} = {_toml(each)}" for key, each in value.items()) + " }"
     if isinstance(value, list):

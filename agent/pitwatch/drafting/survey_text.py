@@ -163,6 +163,12 @@ def measure_of(sensor: Drafted) -> tuple[str, str, bool]:
     return quantity if is_unit_of(quantity, unit) else "other", unit, False
 
 
+def slow_stale_s(tag: Tag) -> int | None:
+    """For one that sends too seldom for the usual `stale_after_s`."""
+    stale_s = math.ceil(_MISSED_READINGS * tag.longest_wait_s)
+    return stale_s if stale_s > _USUAL_STALE_S else None
+
+
 def _sensor_text(sensor: Drafted) -> str:
     quantity, unit, is_guess = measure_of(sensor)
     keys = {
@@ -172,8 +178,7 @@ def _sensor_text(sensor: Drafted) -> str:
         "tag": None if sensor.name == sensor.id else sensor.name,
         "quantity": quantity,
         "unit": unit,
+        "stale_after_s": slow_stale_s(sensor.tag),
     }
-    stale_s = math.ceil(_MISSED_READINGS * sensor.tag.longest_wait_s)
-    slow = {"stale_after_s": stale_s if stale_s > _USUAL_STALE_S else None}
     remarks = {"unit": f"{'a guess; ' if is_guess else ''}it last read {sensor.tag.value:g}"}
-    return section("[[sensor]]", keys | slow, remarks)
+    return section("[[sensor]]", keys, remarks)
