@@ -161,3 +161,15 @@ def test_over_an_uplink_of_small_packets(mosquitto, gateway, control_room, tmp_p
     agent.start()
     room.await_event("model_changed", why="while stopped")
     assert len(room.matching("model_changed")) == 4
+
+
+def test_a_key_works_as_soon_as_the_reload_has_been_answered(
+    broker, gateway, control_room, tmp_path
+):
+    agent, key = gateway(broker, AIR, ROCK, model()), tmp_path / "key"
+    control_room(broker).await_agent()
+    new = line(tmp_path / "new")
+    agent.site.write_text(agent.site.read_text() + "\n" + pitwatch("models", "keygen", key).out)
+    assert pitwatch("reload", agent.site, "--why", "a key").status == 0
+    outcome = pitwatch("models", "install", agent.site, new, "heat", "--key", key)
+    assert "in force on the gateway" in outcome.out, outcome.err

@@ -101,8 +101,14 @@ def truncated(folder):
 def test_an_unfit_bundle_is_refused_and_leaves_nothing_behind(rig, tmp_path, make, reason):
     outcome = pitwatch("models", "install", rig.site.path, make(tmp_path / "new"), "heat")
     assert outcome.status == 1 and reason in outcome.err
+    assert "models/bundles" not in outcome.err
     assert not ledger_path(rig.site.data_dir).exists()
     assert not list(rig.site.data_dir.rglob("*.onnx"))
+
+
+def test_a_change_where_no_agent_runs_says_how_to_reach_one(rig, tmp_path):
+    assert "add --key" in pitwatch("models", "install", rig.site.path, line(tmp_path / "a")).err
+    assert "add --live" in pitwatch("models", "list", rig.site.path).err
 
 
 def test_paths_in_an_archive_are_never_followed(rig, tmp_path):

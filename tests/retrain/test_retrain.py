@@ -136,6 +136,13 @@ def test_simulated_history_makes_a_simulated_model_that_a_real_site_refuses(tmp_
     assert not load_site(site).models
 
 
+def test_rows_that_another_model_left_in_the_folder_are_not_learnt_from(tmp_path):
+    (line(tmp_path / "stated") / "rows.csv").write_text("ts,wind,rock\n1,50,500\n")
+    site = write_site(tmp_path, AIR, ROCK, model("stated"))
+    store(site, weather())
+    assert ", 0 kept with the present model" in retrain(site)
+
+
 def test_a_backup_is_left_as_it_was(tmp_path):
     site, backup, out = write_site(tmp_path, AIR, ROCK, model()), tmp_path / "b", tmp_path / "out"
     store(site, weather())
@@ -144,6 +151,15 @@ def test_a_backup_is_left_as_it_was(tmp_path):
     assert "pitwatch models install" in retrain(site, "--data", backup, "--out", out)
     assert sorted(backup.rglob("*")) == before
     assert pitwatch("models", "install", site, out / "heat").status == 0
+
+
+def test_the_office_must_have_the_model_that_it_would_replace(tmp_path):
+    site, backup = write_site(tmp_path, AIR, ROCK, model("left-on-the-gateway")), tmp_path / "b"
+    store(site, weather(top=25))
+    pitwatch("backup", site, "--out", backup)
+    outcome = pitwatch("retrain", site, *QUICK, "--data", backup, "--out", tmp_path / "out")
+    assert outcome.status == 1 and "copy that folder from the gateway" in outcome.err
+    assert not (tmp_path / "out").exists()
 
 
 def test_a_station_allows_for_tube_lag_and_leaves_out_what_is_unsound(tmp_path):

@@ -19,6 +19,7 @@ from pitwatch_training.folds import Labels
 FEWEST_ROWS, MOST_ROWS, MOST_INPUTS = 8, 200_000, 100
 FEWEST_GROUPS = 3  # one to score on, one to choose on, and one to learn from
 PROVENANCE_COLUMN = "provenance"
+_MARKS = ("measured", "simulated", "generated")
 _LARGEST_VALUE = 1e30  # bundles take float32
 _REMARKS = ("remark", "remarks", "note", "notes", "comment", "comments", "备注")
 _ROW_LABELS = ("id", "no", "index", "row", "序号", "编号")
@@ -76,7 +77,7 @@ class _Layout(NamedTuple):
 def load_dataset(table: Table, task_name: str, choices: Choices, warn: Warn) -> Dataset:
     task = TASKS.get(task_name)
     marks = table.find(PROVENANCE_COLUMN)
-    kept, simulated = _real_rows(table, marks, warn)
+    kept, simulated = _real_rows(table, warn)
     group = table.require(choices.group) if choices.group else None
     if task and not group and not choices.stretches:
         group = _unless_empty(table, table.find(*task.group.names))
@@ -89,7 +90,7 @@ def load_dataset(table: Table, task_name: str, choices: Choices, warn: Warn) -> 
         layout = _plain_layout(table, spare, choices.target, warn)
 
     def read(variable: Variable, column: Column) -> Floats:
-        return _plausible_values(table, column, variable, kept)
+        return plausible_values(table, column, variable, kept)
 
     # Rounded as a bundle's input will be, so that training and the gateway see the same numbers.
     exact = np.column_stack([read(*each) for each in layout.inputs.items()])
@@ -112,14 +113,20 @@ def load_dataset(table: Table, task_name: str, choices: Choices, warn: Warn) -> 
     )
 
 
-def _real_rows(table: Table, marks: Column | None, warn: Warn) -> tuple[Labels, bool]:
-    """The rows that were not generated, and whether any of them is simulated."""
+def provenance_marks(table: Table) -> list[str]:
+    """A word for each row, which may be empty."""
+    marks = table.find(PROVENANCE_COLUMN)
     words = [cell.casefold() for cell in table.cells(marks)] if marks else [""] * len(table)
-    known = ("measured", "simulated", "generated")
     for row, word in enumerate(words):
-        if word and word not in known:
+        if word and word not in _MARKS:
             place = table.place(row, marks)
-            raise UserError(f"{place}: {quoted(word)} is unknown; {suggest(word, known)}")
+            raise UserError(f"{place}: {quoted(word)} is unknown; {suggest(word, _MARKS)}")
+    return words
+
+
+def _real_rows(table: Table, warn: Warn) -> tuple[Labels, bool]:
+    """The rows that were not generated, and whether any of them is simulated."""
+    words = provenance_marks(table)
     kept = np.flatnonzero(np.array(words) != "generated")
     if len(kept) < len(table):
         if not len(kept):
@@ -224,9 +231,13 @@ def _holds_measurements(table: Table, column: Column) -> bool:
     return any(kind_of(cell) == "number" for cell in cells)
 
 
-def _plausible_values(table: Table, column: Column, variable: Variable, kept: Labels) -> Floats:
+def plausible_range(variable: Variable) -> tuple[float, float]:
+    return max(variable.low, -_LARGEST_VALUE), min(variable.high, _LARGEST_VALUE)
+
+
+def plausible_values(table: Table, column: Column, variable: Variable, kept: Labels) -> Floats:
     values = read_variable(table, column, variable)[kept]
-    low, high = max(variable.low, -_LARGEST_VALUE), min(variable.high, _LARGEST_VALUE)
+    low, high = plausible_range(variable)
     for index in np.flatnonzero((values < low) | (values > high)):
         unit = f" {variable.unit}".rstrip()
         raise UserError(

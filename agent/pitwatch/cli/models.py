@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from pitwatch.cli.model_options import add_delivery_options, deliver, matching
 from pitwatch.cli.operator_options import chosen_broker
-from pitwatch.cli.terminal import plain, show_table
+from pitwatch.cli.terminal import plain, show_table, warn
 from pitwatch.delivery.orders import make_key
 from pitwatch.delivery.parcel import Files, read_bundle
 from pitwatch.delivery.wording import told
@@ -19,6 +19,7 @@ from pitwatch.site.description import Broker, Model, Site
 from pitwatch.site.ledger import Action, Placing
 from pitwatch.site.load import load_site
 from pitwatch.site.slots import SHADOW_SUFFIX
+from pitwatch.store.database import DATABASE_FILE
 
 _CHANGES_SHOWN = 10
 _MODEL_HELP = 'an id, or a pattern such as "G*.temperature"'
@@ -61,6 +62,12 @@ def run(arguments: argparse.Namespace) -> int:
         print(f'[delivery]\ntrusted_keys = ["{public}"]')
         return 0
     site = load_site(arguments.site)
+    remote = "live" if arguments.verb == "list" else "key"
+    if not vars(arguments)[remote] and not (site.data_dir / DATABASE_FILE).exists():
+        warn(
+            f"This concerns only {site.data_dir} on this machine, where no agent has run. "
+            f"To reach a gateway, add --{remote}"
+        )
     if arguments.verb == "list":
         if arguments.live:
             _list_live(site, chosen_broker(site, arguments))

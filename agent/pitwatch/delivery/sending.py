@@ -3,7 +3,7 @@
 import hashlib
 import time
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -52,6 +52,10 @@ class _Courier(OperatorLink):
             "check the link, or give a smaller --part-bytes"
         )
 
+    def heartbeat_after(self, last: dict[str, Any]) -> dict[str, Any]:
+        self.listen_until(lambda: self.site(self._site.id).heartbeat != last)
+        return self.site(self._site.id).heartbeat
+
     def answer_to(self, order: ModelOrder) -> Event | None:
         return next((event for event in self.events if event.command == order.id), None)
 
@@ -62,6 +66,8 @@ def send(site: Site, route: Route, order: ModelOrder, files: Files | None = None
     packed = pack(files) if files else b""
     with _Courier(site, route.broker) as courier:
         heartbeat = courier.await_agent().heartbeat
+        if not heartbeat.get("delivery", {}).get("trusted_keys"):
+            heartbeat = courier.heartbeat_after(heartbeat)  # a reload may only just have added one
         delivery = heartbeat.get("delivery", {})
         if not delivery.get("trusted_keys"):
             raise UserError(

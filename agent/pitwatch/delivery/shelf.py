@@ -58,8 +58,12 @@ def carry_out(
             if files and name:
                 _write_bundle(installed_folder(site.data_dir, name), files)
             check_fit(site, ledger, change)
-        except BaseException:
+        except BaseException as error:
             _prune(site.data_dir, before)
+            if isinstance(error, UserError) and name:  # its folder is gone by now
+                folder = str(installed_folder(site.data_dir, name).absolute())
+                told = str(error).replace(f"{folder}/", "").replace(folder, "the new bundle")
+                raise UserError(told) from None
             raise
         _write(ledger_path(site.data_dir), msgspec.json.format(msgspec.json.encode(ledger)))
         _prune(site.data_dir, ledger, before)  # a running agent still has the former in use

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pitwatch.cli.terminal import warn
 from pitwatch.csv_output import write_csv
 from pitwatch.errors import UserError
 from pitwatch_training.augmentation import augment
@@ -12,7 +13,6 @@ from pitwatch_training.cli.common import (
     add_table_arguments,
     progress_display,
     read_dataset,
-    warn,
     whole_number,
 )
 from pitwatch_training.dataset import MOST_ROWS, PROVENANCE_COLUMN
@@ -53,5 +53,6 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.report:
         parts = [*map(notice, notices), *gan_section(dataset, generated)]
         arguments.report.write_text(page(f"Generated rows: {dataset.task}", parts), "utf-8")
-    warn("\n".join([generated.verdict, *notices]))
+    for sentence in (generated.verdict, *notices):
+        warn(sentence)
     return 0

@@ -1,7 +1,6 @@
 """What `train` and `augment` share: the table's options, and the display of progress."""
 
 import argparse
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,6 +10,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
 from pitwatch.cli.file_options import add_file_options, file_options
+from pitwatch.cli.terminal import warn
 from pitwatch.inputs.tables import read_table
 from pitwatch.tasks import ANY_TABLE, TASKS
 from pitwatch_training import augmentation
@@ -53,10 +53,6 @@ def read_dataset(arguments: argparse.Namespace) -> Dataset:
     choices = Choices(**{k: v for k, v in vars(arguments).items() if k in Choices._fields})
     table = read_table(arguments.data, file_options(arguments), warn)
     return load_dataset(table, arguments.task, choices, warn)
-
-
-def warn(message: str) -> None:
-    print(message, file=sys.stderr)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ from tempfile import TemporaryFile
 from zoneinfo import ZoneInfo
 
 from pitwatch.cli.file_options import file_options
+from pitwatch.cli.terminal import warn
 from pitwatch.errors import UserError, suggest
 from pitwatch.forecast.log_series import LogSeries, Validity
 from pitwatch.inputs.cells import listed, quoted
@@ -18,7 +19,7 @@ from pitwatch.site.limits import amount_in
 from pitwatch.site.load import load_site
 from pitwatch.timeline import milliseconds
 from pitwatch.units import UnitError, standard_spelling
-from pitwatch_training.cli.common import progress_display, warn
+from pitwatch_training.cli.common import progress_display
 from pitwatch_training.export import check_destination, write_bundle
 from pitwatch_training.forecast.examples import MOST_NEIGHBOURS, Goal
 from pitwatch_training.forecast.families import RECIPES

@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 import sys
 from dataclasses import replace
 from datetime import datetime
@@ -18,6 +19,7 @@ from pitwatch.delivery.parcel import name_of, read_bundle
 from pitwatch.errors import UserError
 from pitwatch.history.archive import require_store
 from pitwatch.history.reader import History
+from pitwatch.models.loading import load_bundles
 from pitwatch.models.manifest import REPORT_FILE
 from pitwatch.site.description import Site
 from pitwatch.site.ledger import MODELS_FOLDER, SIMULATED_MARK, Action, Ledger, Placing, read_ledger
@@ -142,6 +144,8 @@ def _train(past: Past, family: Family, arguments: argparse.Namespace) -> Candida
     site = past.site
     if not any(member.slot.label for member in family.members):
         raise NotYet("nothing in the site file measures what it estimates, so it has no label")
+    if arguments.data or arguments.key:
+        _require_present_bundles(site, family)
     is_forecast = family.task == FORECAST_TASK
     recipe = arguments.recipe if is_forecast or arguments.recipe in RECIPES else AUTO
     plan = Plan(recipe, arguments.augment, seed=arguments.seed, gan_steps=arguments.gan_steps)
@@ -159,6 +163,17 @@ def _train(past: Past, family: Family, arguments: argparse.Namespace) -> Candida
         return (retrain_forecast if is_forecast else retrain_estimator)(past, family, brief, folder)
 
 
+def _require_present_bundles(site: Site, family: Family) -> None:
+    """The gateway may run what this machine lacks, and must not lose it to a worse model."""
+    folders = {model.folder for model in site.models if model.output.id in family.ids}
+    for folder, bundle in load_bundles(folders).items():
+        if isinstance(bundle, str):
+            raise UserError(
+                f"{folder}: the present model is missing or damaged here, so a new one cannot be "
+                "compared with it; copy that folder from the gateway"
+            )
+
+
 def _decide(site: Site, arguments: argparse.Namespace, new: Candidate, verdict: Verdict) -> None:
     files, ledger = read_bundle(new.folder, site.delivery.largest_bytes), site.ledger
     assert isinstance(ledger, Ledger)
@@ -172,10 +187,11 @@ def _decide(site: Site, arguments: argparse.Namespace, new: Candidate, verdict: 
     if verdict.objections:
         _say(f"Not promoted: {'; and '.join(verdict.objections)}.")
     elif arguments.dry_run or (arguments.data and not arguments.key):
-        _say(
-            f"Better than {verdict.rival}, but not installed. To install it: "
-            f"pitwatch models install {site.path} {new.folder} {' '.join(verdict.models)}"
+        words = ["pitwatch", "models", "install", str(site.path), str(new.folder), *verdict.models]
+        words += (
+            ["--key", str(arguments.key or "KEY.pem")] if arguments.data or arguments.key else []
         )
+        _say(f"Better than {verdict.rival}, but not installed. To install it: {shlex.join(words)}")
     else:
         action: Action = "shadow" if arguments.shadow else "install"
         why = " ".join(verdict.findings)

@@ -111,7 +111,10 @@ def retrain_estimator(past: Past, family: Family, brief: Brief, folder: Path) ->
 def _carried_rows(family: Family, history: Rows) -> tuple[list[Rows], bool]:
     """History is purged, but a heating of two years ago must still be learnt from."""
     for member in family.members:
-        if member.present and member.model and (path := member.model.folder / ROWS_FILE).is_file():
+        # `pitwatch train` may have written over a retrained bundle, and left its rows lying there.
+        if not (member.present and member.model and "until_ms" in member.present.manifest.training):
+            continue
+        if (path := member.model.folder / ROWS_FILE).is_file():
             rows = from_csv(path, len(family.inputs))
             rows = rows.where(rows.ts < history.ts[0])
             return [rows], rows.size > 0 and member.present.manifest.provenance == "simulated"

@@ -11,13 +11,13 @@ from pitwatch.site.slots import NEAREST_LABEL_MS, Label
 from pitwatch.tasks import Variable
 from pitwatch.timeline import milliseconds
 from pitwatch.units import UnitError, conversion
+from pitwatch_training.dataset import plausible_range
 from pitwatch_training.retrain.families import Family, Member
 from pitwatch_training.retrain.past import Past, evenly, nearest
 from pitwatch_training.retrain.rows import Rows
 
 _MOST_ROWS = 20_000
 _HIGHEST_ROWS = 500
-_LARGEST_VALUE = 1e30  # bundles take float32
 
 
 def labelled_rows(past: Past, family: Family, member: Member) -> tuple[Rows, int]:
@@ -44,16 +44,12 @@ def labelled_rows(past: Past, family: Family, member: Member) -> tuple[Rows, int
     ]
     is_sound = np.ones(len(at), bool)
     for variable, values in zip((*family.inputs, target), (*columns, truth), strict=True):
-        is_sound &= is_plausible(variable, values)
+        low, high = plausible_range(variable)
+        is_sound &= (values >= low) & (values <= high)
     if member.station:
         is_sound &= ~_is_diluted(past, member.station, at)
     rows = Rows.of_history(at, np.column_stack(columns), truth)
     return rows.where(is_sound), int((~is_sound).sum())
-
-
-def is_plausible(variable: Variable, values: Floats) -> NDArray[np.bool_]:
-    low, high = max(variable.low, -_LARGEST_VALUE), min(variable.high, _LARGEST_VALUE)
-    return (values >= low) & (values <= high)
 
 
 def _moments(past: Past, member: Member, label: Label, live: list[str], measured: Series) -> Times:

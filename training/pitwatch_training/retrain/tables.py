@@ -5,17 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
-from pitwatch.errors import UserError, suggest
-from pitwatch.inputs.cells import quoted
+from pitwatch.errors import UserError
 from pitwatch.inputs.tables import Table, read_table
-from pitwatch.models.variables import column_for, read_variable
+from pitwatch.models.variables import column_for
 from pitwatch.tasks import TASKS, Variable
-from pitwatch_training.dataset import PROVENANCE_COLUMN
+from pitwatch_training.dataset import plausible_values, provenance_marks
 from pitwatch_training.retrain.families import Family
-from pitwatch_training.retrain.labelling import is_plausible
 from pitwatch_training.retrain.rows import NO_TIME, Rows
-
-_MARKS = ("measured", "simulated", "generated")
 
 
 def open_tables(family: Family) -> list[Table]:
@@ -38,22 +34,11 @@ def shared_inputs(inputs: Sequence[Variable], tables: Sequence[Table]) -> tuple[
 
 def table_rows(table: Table, family: Family, first_group: int) -> tuple[Rows, bool]:
     """And whether any of them is simulated. Generated rows are left out."""
-    variables, columns = (*family.inputs, family.target), []
-    for variable in variables:
-        column = column_for(table, variable, variables)
-        columns.append(values := read_variable(table, column, variable))
-        for row in np.flatnonzero(~is_plausible(variable, values)).tolist():
-            raise UserError(
-                f"{table.place(row, column)}: {values[row]:g} is not plausible for "
-                f"{variable.heading()}; correct it, or state the column's unit in its heading"
-            )
-    marks = table.find(PROVENANCE_COLUMN)
-    words = [cell.casefold() for cell in table.cells(marks)] if marks else [""] * len(table)
-    for row, word in enumerate(words):
-        if word and word not in _MARKS:
-            place = table.place(row, marks)
-            raise UserError(f"{place}: {quoted(word)} is unknown; {suggest(word, _MARKS)}")
-    whole = np.column_stack(columns)
+    variables, every_row = (*family.inputs, family.target), np.arange(len(table))
+    whole = np.column_stack(
+        [plausible_values(table, column_for(table, v, variables), v, every_row) for v in variables]
+    )
+    words = provenance_marks(table)
     places = table.find(*TASKS[family.task].group.names) if family.task in TASKS else None
     if places and all(names := [cell.casefold() for cell in table.cells(places)]):
         groups = np.unique(names, return_inverse=True)[1]
