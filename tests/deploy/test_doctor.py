@@ -11,6 +11,7 @@ import trustme
 from helpers.commands import pitwatch
 from helpers.live import PROGRAM, until
 from helpers.sites import sensor
+from helpers.sources import source
 from pitwatch.doctor import machine
 from pitwatch.models.manifest import bundle_folder
 
@@ -53,6 +54,14 @@ def test_it_publishes_nothing_and_leaves_the_agent_connected(broker, gateway, co
     for message in heard:
         assert json.loads(message.payload)["links"]["broker"]["disconnects"] == 0
     assert set(agent.data.iterdir()) == files
+
+
+def test_a_tag_that_nothing_sends_is_named_before_its_fault_is_due(broker, gateway, control_room):
+    room = control_room(broker)
+    agent = gateway(broker, source(), sensor(), sensor("T2"))
+    room.await_agent().client.publish("gw/a", '{"T1": 0.1}', qos=1)
+    until(lambda: room.status["messages"])
+    says(doctor(agent.site), "warn sensors", "1 of 2 have never been heard, such as T2")
 
 
 def test_a_broker_that_queues_nothing(mosquitto, gateway):

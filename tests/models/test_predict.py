@@ -134,3 +134,9 @@ def test_predict_imports_no_training_package():
         "assert not {'torch', 'sklearn', 'scipy', 'onnx', 'pitwatch_training'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, "predict", *GOAF], check=True)
+
+
+def test_the_rows_are_never_written_over(tmp_path):
+    (path := tmp_path / "rows.csv").write_text(text := "distance,o2,co2,ch4\n60,12,0.5,1\n")
+    assert pitwatch("predict", GOAF[0], path, "--out", path).status == 1
+    assert path.read_text() == text

@@ -4,6 +4,7 @@ import argparse
 import math
 import shlex
 import signal
+import sys
 import tempfile
 import threading
 import time
@@ -61,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
             f"A simulated longwall: {len(site.sensors)} sensors and {len(site.models)} models. "
             "In the next 100 s: a methane surge, a goaf heating, a dead sensor, a roof weighting."
         )
-        warn(f"In another terminal, try: pitwatch status {shlex.quote(str(path))}")
+        warn(f"In another terminal, try: {shlex.join([*_own_command(), 'status', str(path)])}")
         warn("Ctrl-C stops everything.")
         print(f"The console, with a simulated day of history: {address}", flush=True)
         started, sensors = time.monotonic(), Topics(site.id).sensors
@@ -74,6 +75,12 @@ def run(arguments: argparse.Namespace) -> int:
             ):
                 show_event(link.events.pop(0))
     return 0
+
+
+def _own_command() -> list[str]:
+    """After `make demo` it is not on the path."""
+    script = Path(sys.executable).with_name("pitwatch")
+    return [str(script)] if script.exists() else [sys.executable, "-m", "pitwatch"]
 
 
 def _publish_step(mine: Longwall, link: OperatorLink, sensors_topic: str) -> None:

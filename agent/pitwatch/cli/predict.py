@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -48,6 +49,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    out = arguments.out
+    if out and out.exists() and any(os.path.exists(r) and out.samefile(r) for r in arguments.rows):
+        raise UserError(f"{out}: holds the rows to predict; write to another file")
     bundle = Bundle.load(bundle_folder(arguments.bundle, Path()))
     manifest = bundle.manifest
     for option, task in (("rated", "support-resistance"), ("trough", "subsidence")):

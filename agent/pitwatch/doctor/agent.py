@@ -79,6 +79,11 @@ def _sensors(site: Site, heartbeat: Heartbeat) -> Iterator[Finding]:
     elif blind:
         found = f"{blind:,} of {count:,} are silent or faulty"
         yield Finding("fail", "sensors", found, "pitwatch status names them")
+    elif unheard := heartbeat.never_heard:
+        names = ", ".join(heartbeat.never_heard_examples)
+        found = f"{unheard:,} of {count:,} have never been heard, such as {names}"
+        remedy = "unless they are slow, check their tags against what pitwatch discover hears"
+        yield Finding("warn", "sensors", found, remedy)
     else:
         yield Finding("ok", "sensors", f"none of {count:,} is silent or faulty")
     if count != len(site.sensors):
