@@ -64,7 +64,7 @@ class Kind(NamedTuple):
 KINDS = [
     Kind("ch4", "%", "face", 0.8),
     Kind("ch4", "%", "face-return", 0.7),
-    Kind("co", "ppm", "belt-drum", 20),
+    Kind("co", "ppm", "main-return", 20),
     Kind("temperature", "°C", "", 40),
     Kind("leg_pressure", "MPa", "", 45),
 ]

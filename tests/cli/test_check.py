@@ -53,3 +53,14 @@ def test_sensors_that_differ_in_one_key_do_not_share_limits_and_each_mistake_is_
     short = "range = [0, 1.2]"
     path = write_site(tmp_path, sensor(), sensor("T2", more=short), sensor("T3", more=short))
     assert "2 mistakes" in pitwatch("check", path).stderr
+
+
+def test_check_tells_of_a_warning_that_would_come_after_the_statutory_alarm(tmp_path):
+    late = '[{ level = "warning", at_or_above = 20 }]'
+    heads = (
+        sensor(id_, late, "co", "ppm", f'location = "{location}"')
+        for id_, location in (("C1", "belt-drum"), ("C2", "face"))
+    )
+    done = pitwatch("check", write_site(tmp_path, *heads, regulation="cn-2025"))
+    assert done.returncode == 0 and "C2" not in done.stderr
+    assert '"C1": the warning at 20 gives no notice' in done.stderr

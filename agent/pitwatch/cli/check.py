@@ -1,6 +1,8 @@
 """`pitwatch check`: every mistake in a site file, or else the limits that will apply."""
 
 import argparse
+from collections.abc import Sequence
+from itertools import combinations
 from pathlib import Path
 
 from pitwatch.cli.site_checks import checked_bundles, note_credential_mistakes
@@ -34,6 +36,8 @@ def run(arguments: argparse.Namespace) -> int:
     if rows:
         show_table(("Signal", "Level", "Raised", "Cleared", "Source", "Action"), rows)
     _warn_of_no_limits(site)
+    for ids in alike.values():
+        _warn_of_late_levels(site.signals[ids[0]].limits, ids)
     running = {model.output.id for model in site.models}
     if waiting := [id_ for id_ in site.slots if id_ in site.signals and id_ not in running]:
         warn(f"No estimate and no alarm until pitwatch retrain has a model: {', '.join(waiting)}")
@@ -76,6 +80,18 @@ def _warn_of_no_limits(site: Site) -> None:
         if sensor.quantity.is_gas and not sensor.location and sensor.id not in site.inputs
     ]:
         warn(f"These gas sensors cannot alarm; give each a location or limits: {listed(idle)}")
+
+
+def _warn_of_late_levels(limits: Sequence[Limit], ids: list[str]) -> None:
+    """The site's limits are checked among themselves, but may cross the regulation's."""
+    for own, graver in combinations(limits, 2):
+        is_late = own.sign * own.value > own.sign * graver.value
+        if is_late and own.direction == graver.direction and graver.clause and not own.clause:
+            warn(
+                f"{listed(ids, 5)}: the {own.level.word} at {own.value:g} gives no notice, since "
+                f"{graver.clause} brings the {graver.level.word} level at {graver.value:g}"
+            )
+            return
 
 
 def _warn_of_unpaired_co(site: Site) -> None:

@@ -105,6 +105,17 @@ class Journal:
             for a, b in sorted(runs, key=lambda run: order[run[1] - 1])
         }
 
+    def last_of_each(self, records: Records) -> Iterator[tuple[Series, Reading]]:
+        """What `newest` would choose of each series, for all at once, in order of arrival."""
+        numbers, is_live = records["series"], records["quality"] & (LATE | HISTORY) == 0
+        live, past = is_live.nonzero()[0], (~is_live).nonzero()[0][::-1]
+        by_merit = np.append(past[records["ts"][past].argsort(kind="stable")], live)
+        best = np.full(len(self.series), -1)
+        np.maximum.at(best, numbers[by_merit], np.arange(len(by_merit)))
+        chosen = records[np.sort(by_merit[best[best >= 0]])]
+        readings = map(Reading, *(chosen[name].tolist() for name in Reading._fields))
+        return zip(map(self.series.__getitem__, chosen["series"].tolist()), readings, strict=True)
+
     def _rows(self, after: int, until: int) -> list[tuple[int, int, bytes]]:
         rows, size = [], 0
         cursor = self.sql.execute(

@@ -19,9 +19,9 @@ from pitwatch.errors import UserError
 from pitwatch.history.archive import HISTORY_FILE, WEEK_MS, Archive, Bookmark, State
 from pitwatch.history.columns import NO_READINGS, Reading, Readings, Series, Summaries, joined
 from pitwatch.history.events import LAST_SEQ, Choice, EventSearch, seq_ranges
-from pitwatch.history.journal import RECORD, Journal, Records, newest, open_live
+from pitwatch.history.journal import RECORD, Journal, Records, open_live
 from pitwatch.history.overview import Buckets, Overview, bucket_edges
-from pitwatch.inputs.readings import LATEST_TS
+from pitwatch.inputs.readings import HISTORY, LATE, LATEST_TS
 from pitwatch.store.database import DATABASE_FILE
 from pitwatch.units import Conversion, UnitError, conversion
 
@@ -266,19 +266,24 @@ class History:
             return
         self._read_until = lots[-1][0]
         arrivals = [records for _, records in lots]
-        by_series = journal.by_series(arrivals)
-        for (signal, unit), arrived in by_series.items():
-            self._series.setdefault(signal, {}).setdefault(unit, None)
-            if reading := newest(arrived, self._latest.get(signal)):
-                self._latest[signal], self._units[signal] = reading, unit
+        for records in arrivals:
+            self._note_latest(journal, records)
         if not self._backlog:
-            self._backlog = by_series
+            self._backlog = journal.by_series(arrivals)
             return
         for records in arrivals:
             # Polling brings many small lots, which would make every later query slow.
             while self._tail and len(self._tail[-1]) <= 2 * len(records) < _SMALL_LOT:
                 records = np.frombuffer(self._tail.pop().tobytes() + records.tobytes(), RECORD)
             self._tail.append(records)
+
+    def _note_latest(self, journal: Journal, records: Records) -> None:
+        for (signal, unit), last in journal.last_of_each(records):
+            if unit not in self._series.get(signal, ()):
+                self._series.setdefault(signal, {})[unit] = None
+            known = self._latest.get(signal)
+            if not (last.quality & (LATE | HISTORY) and known and known.ts >= last.ts):
+                self._latest[signal], self._units[signal] = last, unit
 
 
 def _present_bookmark(folder: Path) -> Bookmark:

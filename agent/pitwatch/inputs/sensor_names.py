@@ -1,6 +1,5 @@
 """Which sensor a log means by a column's header or a row's id."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -32,17 +31,15 @@ class SensorNames:
 
     def __init__(self, sensors: Sequence[LogSensor]) -> None:
         self.sensors = sensors
-        self._tables: list[tuple[Callable[[str], str], dict[str, list[int]]]] = []
-        for spelt in (plain, normalised):
-            for field in ("id", "tag", "name"):
-                table = defaultdict(list)
-                for index, sensor in enumerate(sensors):
-                    if name := spelt(getattr(sensor, field) or ""):
-                        table[name].append(index)
-                self._tables.append((spelt, dict(table)))
+        self._tables: dict[tuple[Callable[[str], str], str], dict[str, list[int]]] = {}
 
     def called(self, name: str) -> list[int]:
-        return next(filter(None, (table.get(spelt(name)) for spelt, table in self._tables)), [])
+        for spelt in (plain, normalised):
+            key = spelt(name)
+            for field in ("id", "tag", "name"):
+                if found := self._table(spelt, field).get(key):
+                    return found
+        return []
 
     def source(self, header: str, sheet: Sheet) -> Source | None:
         """From "T1", "t1 [%]" or "15101 face (T1)"."""
@@ -60,3 +57,11 @@ class SensorNames:
                 "use the sensor's id in the log"
             )
         return Source(found[0], unit) if found else None
+
+    def _table(self, spelt: Callable[[str], str], field: str) -> dict[str, list[int]]:
+        if (spelt, field) not in self._tables:
+            table = self._tables[spelt, field] = {}
+            for index, sensor in enumerate(self.sensors):
+                if (name := getattr(sensor, field)) and (key := spelt(name)):
+                    table.setdefault(key, []).append(index)
+        return self._tables[spelt, field]
