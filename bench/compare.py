@@ -1,11 +1,13 @@
 """Measure pitwatch beside its peers in one run, and hold each ratio against its target."""
 
 import json
+import statistics
 import subprocess
 import sys
 from pathlib import Path
 
 HERE = Path(__file__).parent
+ROUNDS = 5
 SUBJECTS = {
     "pitwatch": [sys.executable, "run_pitwatch.py"],
     "100 models": [sys.executable, "run_pitwatch.py", "--models", "100"],
@@ -29,29 +31,35 @@ TARGETS = [
 
 
 def measure(subject: str, load: str) -> dict[str, float]:
-    command = [sys.executable, "-m", "edgebench", *LOADS[load], "--", *SUBJECTS[subject]]
+    command = [sys.executable, "-m", "edgebench", "--runs", "1", *LOADS[load], "--"]
+    command += SUBJECTS[subject]
     done = subprocess.run(command, cwd=HERE, capture_output=True, text=True, check=False)
     if done.returncode:
         sys.exit(f"{done.stderr}{done.stdout}\n{subject} failed or lost data under load {load}")
-    medians: dict[str, float] = json.loads(done.stdout)["median"]
-    return medians
+    figures: dict[str, float] = json.loads(done.stdout)["median"]
+    return figures
 
 
 def main() -> int:
-    figures = {(name, load): measure(name, load) for load in LOADS for name in SUBJECTS}
-    print(f"{'':28}", *(f"{name:>10}" for name in [*SUBJECTS, "ratio", "with models", "target"]))
+    # A shared machine's speed drifts by a third within minutes, so the subjects take turns.
+    rounds = {
+        load: [{name: measure(name, load) for name in SUBJECTS} for _ in range(ROUNDS)]
+        for load in LOADS
+    }
+    print(f"{'':28}", *(f"{name:>10}" for name in SUBJECTS), end="")
+    print(*(f"{name:>18}" for name in ("share (range)", "with models", "target")))
     missed = []
     for load, figure, target in TARGETS:
-        row = {name: figures[name, load][figure] for name in SUBJECTS}
-        ratios = {name: row[name] / row["node-red"] for name in ("pitwatch", "100 models")}
         label = f"{load} {figure}"
-        cells = [*row.values(), *ratios.values(), target]
-        print(f"{label:28}", *(f"{value:10.2f}" for value in cells))
-        missed += [
-            f"{name}, {label} {ratio:.2f} > {target}"
-            for name, ratio in ratios.items()
-            if ratio > target
-        ]
+        trials = {name: [each[name][figure] for each in rounds[load]] for name in SUBJECTS}
+        cells = [f"{statistics.median(values):10.2f}" for values in trials.values()]
+        for name in ("pitwatch", "100 models"):
+            shares = [a / b for a, b in zip(trials[name], trials["node-red"], strict=True)]
+            share = statistics.median(shares)
+            cells.append(f"  {share:.2f} ({min(shares):.2f}-{max(shares):.2f})")
+            if share > target:
+                missed.append(f"{name}, {label} {share:.2f} > {target}")
+        print(f"{label:28}", *cells, f"{target:15.2f}")
     print("missed: " + "; ".join(missed) if missed else "every target met")
     return 1 if missed else 0
 

@@ -1,4 +1,5 @@
 import os
+import subprocess
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -6,6 +7,13 @@ import pytest
 
 import pitwatch  # noqa: F401  (turns onnxruntime's telemetry off before any test imports it)
 from helpers.live import PROGRAM, ControlRoom, Gateway, Mosquitto
+
+
+def pytest_runtest_setup(item):
+    if PROGRAM and item.get_closest_marker("mosquitto_2_0_20"):
+        usage = subprocess.run([PROGRAM, "-h"], capture_output=True, text=True).stdout
+        if "version 2.0.20" not in usage:
+            pytest.skip("set $MOSQUITTO to version 2.0.20, which conda-forge has")
 
 
 @pytest.fixture(scope="session")

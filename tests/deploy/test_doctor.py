@@ -2,14 +2,13 @@ import json
 import os
 import pwd
 import shutil
-import subprocess
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import trustme
 
 from helpers.commands import pitwatch
-from helpers.live import PROGRAM, until
+from helpers.live import until
 from helpers.sites import sensor
 from helpers.sources import source
 from pitwatch.doctor import machine
@@ -64,10 +63,8 @@ def test_a_tag_that_nothing_sends_is_named_before_its_fault_is_due(broker, gatew
     says(doctor(agent.site), "warn sensors", "1 of 2 have never been heard, such as T2")
 
 
+@pytest.mark.mosquitto_2_0_20
 def test_a_broker_that_queues_nothing(mosquitto, gateway):
-    usage = subprocess.run([PROGRAM, "-h"], capture_output=True, text=True).stdout
-    if "version 2.0.20" not in usage:
-        pytest.skip("set $MOSQUITTO to 2.0.20, which has this fault")
     broker = mosquitto(started=False)
     listener = f"listener {broker.port} 127.0.0.1\nallow_anonymous true\n"
     broker.config.write_text(f"per_listener_settings true\n{listener}")

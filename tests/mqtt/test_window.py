@@ -35,6 +35,7 @@ def test_a_large_window_soon_costs_no_extra_commits():
     assert min(commits(Window(), 65535, a_ms=1, seconds=10)[-50:]) == GATHER_MS
 
 
+@pytest.mark.mosquitto_2_0_20
 def test_a_broker_that_caps_the_window_is_kept_up_with(mosquitto, gateway, control_room):
     """At one window for each full gathering time, the alarm would be a minute away."""
     broker = mosquitto("max_queued_messages 100000", "max_inflight_messages 1000")

@@ -126,6 +126,7 @@ def test_a_second_agent_on_one_folder_is_refused(broker, gateway, control_room):
     assert "another pitwatch agent" in second.stderr
 
 
+@pytest.mark.mosquitto_2_0_20
 def test_bursts_through_a_stock_broker_lose_nothing(broker, gateway, control_room):
     gateway(broker, sensor(more=PATIENT))
     room, start = control_room(broker).await_agent(), now_ms() - 6000
