@@ -7,6 +7,8 @@ import threading
 import time
 from contextlib import closing
 
+import pytest
+
 from helpers.live import now_ms, until
 from helpers.sites import sensor
 
