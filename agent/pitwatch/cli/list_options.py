@@ -32,5 +32,6 @@ def read_list(arguments: argparse.Namespace) -> "ListedSite":
     from pitwatch.drafting.list_text import ListedSite  # the file reader loads numpy
     from pitwatch.inputs.tables import read_table
 
-    table = read_table(arguments.sensors, file_options(arguments))
-    return ListedSite(table, arguments.decimal, arguments.regulation, arguments.sample_every)
+    options = file_options(arguments)
+    table = read_table(arguments.sensors, options)
+    return ListedSite(table, options, arguments.regulation, arguments.sample_every)

@@ -8,6 +8,7 @@ from pitwatch.errors import UserError
 from pitwatch.inputs.cells import plain, quoted
 from pitwatch.inputs.numbers import NumberReader
 from pitwatch.inputs.sheets import CellError
+from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.tables import Column, Table
 
 NOTHING = re.compile(r"[-–—/\\]*|无|n/a", re.IGNORECASE)
@@ -31,7 +32,7 @@ class Amount(NamedTuple):
         return self.comparison and ("high" if self.comparison.endswith("above") else "low")
 
 
-def read_amounts(table: Table, column: Column, decimal: str | None) -> list[Amount | None]:
+def read_amounts(table: Table, column: Column, options: FileOptions) -> list[Amount | None]:
     written = table.cells(column)
     signs = [_SIGNED.fullmatch(plain(cell)) for cell in written]
     bare = [
@@ -42,7 +43,7 @@ def read_amounts(table: Table, column: Column, decimal: str | None) -> list[Amou
         values, units = table.as_written(column, allow_empty=True)
     else:
         try:  # as if between semicolons, where "1.500" is asked about and never guessed
-            values, units = NumberReader(decimal, ";", lambda: [bare]).read(bare)
+            values, units = NumberReader(options, ";", lambda: [bare]).read(bare)
         except CellError as error:
             raise UserError(f"{table.place(error.position, column)}: {error}") from None
     amounts: list[Amount | None] = []

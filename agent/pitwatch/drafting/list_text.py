@@ -12,6 +12,7 @@ from pitwatch.drafting.sensor_list import Listed, SensorList
 from pitwatch.drafting.site_text import checked, printable, section
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import listed
+from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.tables import Table
 from pitwatch.site.description import Site
 from pitwatch.site.limits import amount_in
@@ -26,12 +27,12 @@ class ListedSite:
     def __init__(
         self,
         table: Table,
-        decimal: str | None,
+        options: FileOptions,
         regulation: str | None,
         sample_every_s: float | None,
     ) -> None:
         self._table = table
-        sheet = SensorList(table, decimal)
+        sheet = SensorList(table, options)
         self.sensors, self._unused_columns = sheet.sensors(), sheet.unused_columns
         laws = [regulation] if regulation else REGULATIONS
         rules = [rule for law in laws if law != "none" for rule in rules_of(law)]

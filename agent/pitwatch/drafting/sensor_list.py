@@ -10,6 +10,7 @@ from pitwatch.drafting.quantity_names import quantity_called
 from pitwatch.drafting.site_text import as_id
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import plain, quoted
+from pitwatch.inputs.options import FileOptions
 from pitwatch.inputs.tables import Column, Table
 from pitwatch.site.limits import amount_in
 from pitwatch.units import UnitError, standard_spelling
@@ -56,8 +57,8 @@ class Listed:
 
 
 class SensorList:
-    def __init__(self, table: Table, decimal: str | None) -> None:
-        self._table, self._decimal = table, decimal
+    def __init__(self, table: Table, options: FileOptions) -> None:
+        self._table, self._options = table, options
         self._used: set[Column] = set()
         for key in ("quantity", "unit"):
             table.require(*_TEXTS[key])
@@ -145,7 +146,7 @@ class SensorList:
 
     def _amounts(self, names: tuple[str, ...]) -> list[Amount | None]:
         if column := self._find(names):
-            return read_amounts(self._table, column, self._decimal)
+            return read_amounts(self._table, column, self._options)
         return [None] * len(self._table)
 
 
