@@ -1,6 +1,7 @@
 import json
 import os
 import pty
+import random
 import subprocess
 import sys
 import threading
@@ -42,6 +43,53 @@ def test_a_retained_heartbeat_counts_only_if_it_is_recent():
         assert [site.presence(now, None) for now in (0, 7)] == [at_first, Presence.SILENT]
         site.take_status(heartbeat(age_s=age_s), False, 8, now_ms() / 1000)
         assert (site.view(9, None).presence, site.view(9, None).heartbeat_age_s) == ("online", 1)
+
+
+def presence_after(beats):
+    """Each is (when it arrives, the gateway's clock, its uptime), in seconds."""
+    site = SiteTracker("test", 0)
+    for now, clock, uptime in beats:
+        status = {"online": True, "ts": round(clock * 1000), "uptime_s": int(uptime)}
+        site.take_status(json.dumps(status).encode(), False, now, 0)
+    return site.presence(now, None)
+
+
+def test_heartbeats_that_fall_behind_in_a_queue_are_not_live():
+    behind = [(3 * n, 2 * n, 2 * n) for n in range(10)]
+    assert presence_after(behind) is Presence.SILENT
+    assert presence_after([*behind, (28, 28, 28)]) is Presence.ONLINE
+
+
+@pytest.mark.parametrize(
+    "beats",
+    [
+        [(2 * n, 1.998 * n, 1.998 * n) for n in range(10_000)],
+        [(0, 5000, 0), (2, 1402, 2), (4, 1404, 4)],
+        [(0, 5000, 0), (2, 8602, 2), (4, 8604, 4)],
+        [(0, 5000, 0), (7200, 8600, 7200)],
+        [(0, 5000, 900), (7200, 12_200, 3)],
+    ],
+    ids=["slow", "put back", "put forward", "put back unheard", "restarted unheard"],
+)
+def test_the_gateways_clock_does_not_make_a_prompt_heartbeat_late(beats):
+    assert presence_after(beats) is Presence.ONLINE
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_list_and_its_count_follow_any_run_of_events(tmp_path, seed):
+    rig, chance = Rig(tmp_path, *map(sensor, "ABCDE")), random.Random(seed)
+    for _ in range(150):
+        id_ = chance.choice("ABCDE")
+        rig.send(chance.choice([0.1, 1.1, 1.6]), id_)
+        if chance.random() < 0.3 and any(event.alarm == f"{id_}.high" for event in rig.events):
+            rig.order("acknowledge", f"{id_}.high")
+    site = tracking([])
+    site.take_status(heartbeat(active=9), False, 0, 0)
+    for event in rig.events:
+        site.take_state(event, is_present=False)
+        abnormal = [state for state in site.states.values() if state.state != "normal"]
+        assert site.view(0, None).alarms == sorted(abnormal, key=site_view.urgency)
+        assert site.shortfall() == 9 - sum(bool(state.active) for state in abnormal)
 
 
 def test_a_replayed_clearing_does_not_clear_a_later_alarm(tmp_path):

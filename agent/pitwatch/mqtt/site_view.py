@@ -1,5 +1,6 @@
 """One site as a subscriber knows it. Times are seconds on the steady clock."""
 
+from bisect import bisect_left, insort
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from typing import Any
@@ -14,6 +15,8 @@ from pitwatch.words import Words, spoken
 
 SILENT_AFTER_S = 6.0
 """Three heartbeats."""
+_CATCHING_UP = 1.02
+"""Two clocks never run quite alike, and the difference must not add up to a delay."""
 _RANKS = {level.word: level for level in Level}
 
 
@@ -89,6 +92,7 @@ class _Counts(msgspec.Struct):
 class _Status(msgspec.Struct):
     online: bool
     ts: int = 0
+    uptime_s: int = 0
     seq: int = 0
     reason: str = ""
     alarms: _Counts = msgspec.field(default_factory=_Counts)
@@ -101,25 +105,33 @@ class SiteTracker:
         """Each alarm's latest event, normal ones too."""
         self.gaps = Gaps()
         self.unseen_alarms = 0
+        self._abnormal: list[Event] = []
+        """Kept in order of urgency, since thousands may stand while a few change."""
+        self._active = 0
         self._status: _Status | None = None
+        self._last_beat: tuple[_Status, float] | None = None
+        """The last heartbeat in an unbroken run of them, and when it was sent."""
         self._heartbeat: dict[str, Any] = {}
         self._heard_at: float | None = None
         self._listening_since = now
         self._shortfall = 0
 
     def listen_afresh(self, now: float) -> None:
-        self._listening_since = now
+        self._listening_since, self._last_beat = now, None
 
     def take_status(self, payload: bytes, retained: bool, now: float, wall_s: float) -> None:
         status = msgspec.json.decode(payload, type=_Status)
         heartbeat = msgspec.json.decode(payload, type=dict[str, Any])
         self._status = status
         if not status.online:
+            self._last_beat = None
             return
         is_repeat, self._heartbeat = heartbeat == self._heartbeat, heartbeat
+        if not retained:
+            self._heard_at = self._sent_at(status, now)
+            self._last_beat = status, self._heard_at
         # A retained "online" may be left over from a crash, so it counts only if it is recent.
-        age_s = wall_s - status.ts / 1000 if retained else 0
-        if abs(age_s) < SILENT_AFTER_S and not (retained and is_repeat):
+        elif abs(age_s := wall_s - status.ts / 1000) < SILENT_AFTER_S and not is_repeat:
             self._heard_at = now - max(age_s, 0)
         self.gaps.note_heartbeat(status.seq, retained)
         # States and heartbeats overtake one another, so only a lasting shortfall counts.
@@ -134,11 +146,17 @@ class SiteTracker:
         if known and (event.seq == known.seq or (event.seq < known.seq and not is_present)):
             return False
         self.states[event.alarm] = event
+        if known and known.state is not State.NORMAL:
+            start = bisect_left(self._abnormal, urgency(known), key=urgency)
+            del self._abnormal[self._abnormal.index(known, start)]
+        if event.state is not State.NORMAL:
+            insort(self._abnormal, event, key=urgency)
+        self._active += bool(event.active) - bool(known and known.active)
         return True
 
     def shortfall(self) -> int:
         counted = self._status.alarms.active if self._status else 0
-        return max(0, counted - sum(bool(state.active) for state in self.states.values()))
+        return max(0, counted - self._active)
 
     def presence(self, now: float, broker_problem: Words | None) -> Presence:
         if broker_problem:
@@ -152,17 +170,25 @@ class SiteTracker:
     def view(self, now: float, broker_problem: Words | None) -> SiteView:
         presence = self.presence(now, broker_problem)
         age_s = None if self._heard_at is None else now - self._heard_at
-        alarms = [state for state in self.states.values() if state.state is not State.NORMAL]
         return SiteView(
             self.id,
             presence,
             broker_problem or self._trouble(presence, age_s),
             self._heartbeat,
             age_s,
-            sorted(alarms, key=urgency),
+            list(self._abnormal),
             self.unseen_alarms,
             self.gaps.missed,
         )
+
+    def _sent_at(self, status: _Status, now: float) -> float:
+        """One that has waited in a queue is old news, as is every alarm queued with it."""
+        if self._last_beat is None or status.ts <= self._last_beat[0].ts:
+            return now
+        before, sent_at = self._last_beat
+        # The gateway's clock may have been put back meanwhile; its uptime is in whole seconds.
+        passed_s = max((status.ts - before.ts) / 1000, status.uptime_s - before.uptime_s - 1)
+        return min(now, sent_at + passed_s * _CATCHING_UP)
 
     def _trouble(self, presence: Presence, age_s: float | None) -> Words | None:
         if presence is Presence.ONLINE:
