@@ -20,7 +20,7 @@ from pitwatch.site.load import load_site
 
 PASSWORD = "a long password"
 ORDERS = {"action": "acknowledge", "by": "x", "why": "y", "targets": [{"alarm": "T1.high"}]}
-READS = "site latest events trend sparklines goaf faces heat-map models calculators"
+READS = "site doubtful events trend sparklines goaf faces heat-map models calculators"
 
 
 def site_with(folder, broker, settings=""):

@@ -3,8 +3,10 @@
 import json
 import re
 import signal
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -13,6 +15,7 @@ from playwright.sync_api import expect
 
 from helpers.live import PATIENCE_S, pitwatch, until
 from helpers.sites import sensor
+from pitwatch.store.database import DATABASE_FILE
 
 MARKUP = "<img src=x onerror=alert(1)>"
 METHANE = sensor(more=f'name = "{MARKUP}"\nlocation = "face"', limits="[]")
@@ -172,6 +175,70 @@ def test_a_silenced_horn_sounds_for_trouble_that_goes_and_comes_back(
         expect(page.locator("#horn")).to_have_text("Silence horn")
         page.click("#horn")
         served.process.send_signal(signal.SIGCONT)
+
+
+def test_pictures_that_fall_behind_in_the_network_are_not_live(broker, gateway, console, page):
+    waiting = []
+
+    def hold_back(link):
+        link.connect_to_server().on_message(lambda message: waiting.append((link, message)))
+
+    served = console(gateway(broker).site)
+    page.route_web_socket(re.compile("api/live"), hold_back)
+    page.goto(served.url)
+    # One in every three seconds: never a silence, but each is older than the one before.
+    for _ in range(3):
+        page.wait_for_timeout(3000)
+        link, message = waiting.pop(0)
+        link.send(message)
+    page.wait_for_timeout(100)
+    assert "lost its connection" in page.inner_text("#loud")
+
+
+def test_a_long_list_grows_as_it_is_scrolled_and_its_values_move(
+    broker, gateway, control_room, console, page
+):
+    ids = [f"T{number}" for number in range(70)]
+    agent = gateway(broker, *map(sensor, ids))
+    served, room = console(agent.site), control_room(broker).await_agent()
+    for id_ in ids:
+        room.send(1.1, id_)
+    page.goto(served.url)
+    expect(page.locator("main")).to_contain_text("45 more")
+    for rest in ("45 more", "20 more"):
+        page.get_by_text(rest).scroll_into_view_if_needed()
+    row(page, "T0.high").scroll_into_view_if_needed()
+    room.send(1.23, "T0")
+    expect(row(page, "T0.high").locator(".now")).to_contain_text("1.23 %")
+
+
+def test_a_trend_of_the_past_shows_the_present_value_and_blind_sensors_are_listed(
+    broker, gateway, control_room, console, page
+):
+    agent = gateway(broker, sensor(), BEARING)
+    served, room = console(agent.site), control_room(broker).await_agent()
+    page.goto(served.url + "#trends?signal=T1&only=doubtful&end=1700000000000")
+    expect(page.locator(".point b")).to_have_text(["T1", "B1"])
+    for value in (0.3, 0.45):
+        room.send(value)
+        expect(page.locator(".trend .now")).to_contain_text(f"{value} %")
+    expect(page.locator(".point b")).to_have_text(["B1"])
+
+
+def test_a_value_from_before_an_alarm_is_not_shown_as_its_present_one(
+    broker, gateway, control_room, console, page
+):
+    agent = gateway(broker)
+    served, room = console(agent.site), control_room(broker).await_agent()
+    room.send(0.3)
+    page.goto(served.url + "#trends?signal=T1")
+    expect(page.locator(".trend .now")).to_contain_text("0.3 %")
+    with closing(sqlite3.connect(agent.site.parent / "data" / DATABASE_FILE)) as stalled:
+        stalled.execute("BEGIN IMMEDIATE")
+        room.send(1.2)
+        expect(page.locator(".trend .now")).to_contain_text("Alarm")
+        page.click("nav >> text=Alarms")
+        expect(row(page, "T1.high").locator(".now")).to_contain_text("1.2 %measured, at the event")
 
 
 def test_accounts_decide_who_sees_and_who_acts(broker, gateway, control_room, console, page):

@@ -151,7 +151,7 @@ def test_what_came_during_a_stall_is_as_old_as_it_may_be(tmp_path, monkeypatch):
     clock, readings = SimpleNamespace(now=START / 1000), {}
     clock.time = clock.monotonic = lambda: clock.now
     monkeypatch.setattr("pitwatch.console.latest.time", clock)
-    latest = Latest(SimpleNamespace(latest=lambda: readings))
+    latest = Latest(SimpleNamespace(latest=readings.copy))
     latest.refresh()
     # Then a reading that has just come, from a sensor whose clock is an hour slow.
     for pause_s, ts, is_stale in [(3600, START, True), (1, START + 1000, False)]:

@@ -1,6 +1,7 @@
 """`pitwatch console`: the control room's web page."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -37,6 +38,7 @@ def run(arguments: argparse.Namespace) -> int:
     )
     listener = exposure.listen(site.console.port if arguments.port is None else arguments.port)
     os.nice(_NICENESS)  # on a busy gateway the agent goes first
+    gc.freeze()  # or each full collection would walk the whole site, and hold up every page
     for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn passes them on once it has stopped
         signal.signal(number, lambda *_: sys.exit(0))
     if arguments.with_stdin:

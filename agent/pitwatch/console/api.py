@@ -27,10 +27,12 @@ from pitwatch.inputs.readings import LATEST_TS
 LARGEST_BODY = 256 << 10
 LONGEST_PERIOD_MS = 400 * 86_400_000
 EVENTS_A_PAGE = 100
+MOST_WATCHED = 200
 _SPARKLINE_MS, _MOST_SPARKLINES = 600_000, 50
 _COOKIE_LIFE_S = 400 * 86400  # the session, not the cookie, decides when it ends
 _Moment = Annotated[int, msgspec.Meta(ge=0, le=LATEST_TS)]
 _Text = Annotated[str, msgspec.Meta(max_length=200)]
+_Watched = Annotated[list[_Text], msgspec.Meta(max_length=MOST_WATCHED)]
 Shape = TypeVar("Shape")
 
 
@@ -71,7 +73,7 @@ class Api:
     def routes(self) -> list[BaseRoute]:
         reads = {
             "site": self._site,
-            "latest": self._latest,
+            "doubtful": self._doubtful,
             "events": self._events,
             "trend": self._trend,
             "sparklines": self._sparklines,
@@ -119,22 +121,30 @@ class Api:
             return await asyncio.to_thread(work)
 
     async def _live(self, socket: WebSocket) -> None:
+        """A page sends the signals that it has in view, and gets their values with each picture."""
+        desk = self._desk
+        watched: list[str] = []
+
         async def push() -> None:
-            sent = None
+            picture = sent = None
             with suppress(WebSocketDisconnect, RuntimeError):  # the page has gone
                 while True:
-                    picture = await self._desk.next_picture(sent)
+                    picture = await desk.next_picture(picture)
                     if (user := self._user(socket)) is None:
                         return await socket.close()
-                    await socket.send_text(picture.message(user, sent))
-                    sent = picture
+                    values = dict.fromkeys(watched) | desk.latest.of(desk.catalogue, watched)
+                    await socket.send_text(picture.message(user, sent, values))
+                    sent = picture.rows
 
         if self._user(socket) is None:
             return await socket.close()
         await socket.accept()
         pushing = asyncio.create_task(push())
         try:
-            await socket.receive()  # a page sends nothing, so this is its going
+            with suppress(msgspec.DecodeError, RecursionError):
+                while text := (await socket.receive()).get("text"):
+                    watched[:] = msgspec.json.decode(text, type=_Watched)
+                    desk.hurry()
         finally:
             pushing.cancel()
 
@@ -183,9 +193,8 @@ class Api:
             "signals": catalogue.signals,
         }
 
-    async def _latest(self, _: Request) -> object:
-        catalogue = self._desk.catalogue
-        return self._desk.latest.of(catalogue, catalogue.site.signals)
+    async def _doubtful(self, _: Request) -> object:
+        return await self._read(lambda: self._desk.latest.doubtful(self._desk.catalogue))
 
     async def _events(self, request: Request) -> object:
         search = _query(request, _Search)
@@ -208,8 +217,7 @@ class Api:
             raise Refusal(404, f"The site file has no {period.of}", f"站点文件中没有 {period.of}")
         start, end = period.bounds(BUCKETS)
         drawn = await self._read(lambda: trend(desk.history, catalogue, signal, start, end))
-        latest = desk.latest.of(catalogue, [signal.id]).get(signal.id)
-        return drawn | {"start": start, "end": end, "latest": latest}
+        return drawn | {"start": start, "end": end}
 
     async def _sparklines(self, request: Request) -> object:
         desk, ids = self._desk, request.query_params.get("of", "").split(",")[:_MOST_SPARKLINES]

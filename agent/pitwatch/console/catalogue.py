@@ -2,6 +2,7 @@
 
 import math
 import secrets
+from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -51,11 +52,18 @@ class Catalogue:
         }
         self.stations = {station.id: station for station in site.stations}
         self.faces = {face.id: face for face in site.faces}
+        self._owned: dict[str, list[str]] = defaultdict(list)
+        for id_ in site.signals:
+            self._owned[id_.rpartition(".")[0]].append(id_)
         self.witnesses = _witnesses(site)
         """For a signal, a few sensors: if all are silent, it is old. A sensor is its own."""
         self.signals = msgspec.Raw(
             msgspec.json.encode(list(map(self._summary, site.signals.values())))
         )
+
+    def signals_of(self, owners: Iterable[str]) -> list[str]:
+        """Those named after a part of the mine, as "G3.stage" is after its station."""
+        return [id_ for owner in owners for id_ in self._owned.get(owner, ())]
 
     def renewed_within_s(self, signal_id: str) -> float:
         """How long it may go without a new value. Infinite for one that is stored as it changes.

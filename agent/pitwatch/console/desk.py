@@ -7,6 +7,7 @@ import asyncio
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import ExitStack, asynccontextmanager, suppress
 from pathlib import Path
@@ -15,6 +16,7 @@ from typing import Self
 from pitwatch.console.catalogue import Catalogue
 from pitwatch.console.latest import Latest
 from pitwatch.console.picture import Picture, heartbeat_of, take_picture
+from pitwatch.console.rows import Rows, renewed_rows
 from pitwatch.console.sessions import Sessions
 from pitwatch.console.stories import Stories, look_back
 from pitwatch.errors import UserError
@@ -26,7 +28,7 @@ from pitwatch.site.ledger import ledger_state
 from pitwatch.words import Words
 
 log = logging.getLogger(__name__)
-_LEAST_PAUSE_S, _LONGEST_PAUSE_S = 0.1, 0.7
+_LEAST_PAUSE_S, _LONGEST_PAUSE_S = 0.2, 0.7
 _LOOK_S = 0.7
 _NEEDS_RESTART = ("listen", "port", "names", "cert_file", "key_file", "proxy", "accounts_file")
 
@@ -55,7 +57,9 @@ class Desk:
         self._reloaded_ms: int | None = None
         """When the agent last read the site file again; None until that is looked up."""
         self._notices: dict[str, Words] = {}
-        self._news, self._new_picture = asyncio.Event(), asyncio.Event()
+        self._changes: deque[Change] = deque()
+        self._picture_due = 0.0
+        self._new_picture = asyncio.Event()
         self._open = ExitStack()
         self._attach(site, self._overview_for(site))
 
@@ -65,7 +69,6 @@ class Desk:
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[Self]:
-        self._loop = asyncio.get_running_loop()
         self._open.enter_context(self.overview)
         chores = (
             self._read_values,
@@ -88,12 +91,12 @@ class Desk:
             await self._new_picture.wait()
         return self.picture
 
-    def _overview_for(self, site: Site) -> Overview:
-        def on_change(change: Change) -> None:
-            with suppress(RuntimeError):  # the loop has closed
-                self._loop.call_soon_threadsafe(self._take, change)
+    def hurry(self) -> None:
+        """There is news, so the next picture is not to wait."""
+        self._picture_due = 0
 
-        return Overview(self._broker_of(site), site.id, on_change, every_site=True)
+    def _overview_for(self, site: Site) -> Overview:
+        return Overview(self._broker_of(site), site.id, self._changes.append, every_site=True)
 
     def _attach(self, site: Site, overview: Overview) -> None:
         self.overview = overview
@@ -104,6 +107,7 @@ class Desk:
 
     def _forget_stories(self) -> None:
         self._stories = Stories()
+        self._rows: Rows = {}
         self._looked_up: set[tuple[str, str]] = set()
 
     def _take(self, change: Change) -> None:
@@ -113,23 +117,26 @@ class Desk:
             self._stories.note(change.site, change.event)
             if change.event.type == "reloaded" and change.site == self.catalogue.site.id:
                 self._reloaded_ms = time.time_ns() // 1_000_000
-        self._news.set()
+        self.hurry()
 
     async def _keep_picturing(self) -> None:
+        """Changes wait for the next look: an event comes just when the agent is busiest."""
         while True:
-            self._news.clear()
             try:
-                self._take_picture()
+                for _ in range(len(self._changes)):
+                    self._take(self._changes.popleft())
+                if time.monotonic() >= self._picture_due:
+                    self._picture_due = time.monotonic() + _LONGEST_PAUSE_S
+                    self._take_picture()
             except Exception:  # the pages say that they have lost the server, until it passes
                 log.exception("The live picture could not be made")
             await asyncio.sleep(_LEAST_PAUSE_S)
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._news.wait(), _LONGEST_PAUSE_S)
 
     def _take_picture(self) -> None:
+        catalogue, views, stories = self.catalogue, self.overview.sites(), self._stories
         notices = list(self._notices.values())
-        views = self.overview.sites()
-        self.picture = take_picture(self.catalogue, views, self._stories, self.latest, notices)
+        self._rows = renewed_rows(self._rows, views, stories, catalogue.site)
+        self.picture = take_picture(catalogue, views, self._rows, stories, self.latest, notices)
         self._new_picture.set()
         self._new_picture.clear()
 
@@ -163,7 +170,7 @@ class Desk:
             for event in await asyncio.to_thread(look_back, self.events, alarms, sensors):
                 stories.note(view.id, event)
             looked_up |= wanted
-            self._news.set()
+            self.hurry()
 
     async def _compare_with_agent(self) -> None:
         view = self.view
@@ -201,7 +208,7 @@ class Desk:
                 f"站点文件有误，控制台仍使用原文件：{problem}",
             )
             return
-        self.catalogue = catalogue
+        self.catalogue, self._rows = catalogue, {}
         for settled in ("site", "restart"):
             self._notices.pop(settled, None)
         first = self._first_site.console

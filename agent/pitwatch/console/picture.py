@@ -3,20 +3,19 @@
 import time
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
 
 import msgspec
 
-from pitwatch.alarms.events import Event
 from pitwatch.console.catalogue import Catalogue
-from pitwatch.console.latest import Latest
+from pitwatch.console.latest import Latest, Value
+from pitwatch.console.rows import Rows
 from pitwatch.console.sessions import User
 from pitwatch.console.stories import Stories
 from pitwatch.mqtt.site_view import SiteView
-from pitwatch.site.description import Site
-from pitwatch.timeline import epoch_ms
-from pitwatch.words import Words, spoken
+from pitwatch.words import Words
 
+_FIRST_SCREEN = 30
+"""So many of the most urgent alarms come with their values, unasked."""
 _CLOCK_DOUBT = Words(
     "The gateway's clock is not trusted, so the times shown may be wrong",
     "网关时钟不可信，所示时间可能有误",
@@ -39,30 +38,25 @@ class Heartbeat(msgspec.Struct):
     links: dict[str, _Part] = {}
 
 
-class Row(msgspec.Struct):
-    key: str
-    site: str
-    event: Event
-    since: int
-    called: int
-    answer: Event | None
-    clears: Words | None
+class Picture:
+    def __init__(self, summary: dict[str, object], rows: Rows) -> None:
+        self._summary, self.rows = summary, rows
+        self._changes: tuple[Rows | None, dict[str, object]] | None = None
 
+    def message(self, user: User, sent: Rows | None, watched: dict[str, Value | None]) -> str:
+        """Only the alarms that differ from those last sent, which are the same for most pages."""
+        if self._changes is None or self._changes[0] is not sent:
+            self._changes = sent, self._changes_since(sent)
+        own = {"user": user._asdict(), "watched": watched}
+        return msgspec.json.encode(self._summary | self._changes[1] | own).decode()
 
-class Picture(NamedTuple):
-    summary: dict[str, Any]
-    rows: dict[str, Row]
-
-    def message(self, user: User, sent: "Picture | None") -> str:
-        """Only the alarms that differ from those last sent."""
-        before = sent.rows if sent else {}
-        changes = {
-            "user": user._asdict(),
+    def _changes_since(self, sent: Rows | None) -> dict[str, object]:
+        before = sent or {}
+        return {
             "isWhole": sent is None,
-            "alarms": [row for key, row in self.rows.items() if before.get(key) != row],
-            "gone": [key for key in before if key not in self.rows],
+            "alarms": [row for key, row in self.rows.items() if before.get(key) is not row],
+            "gone": [row.key for key, row in before.items() if key not in self.rows],
         }
-        return msgspec.json.encode(self.summary | changes).decode()
 
 
 def heartbeat_of(view: SiteView) -> Heartbeat:
@@ -74,6 +68,7 @@ def heartbeat_of(view: SiteView) -> Heartbeat:
 def take_picture(
     catalogue: Catalogue,
     views: Sequence[SiteView],
+    rows: Rows,
     stories: Stories,
     latest: Latest,
     notices: Sequence[Words],
@@ -88,11 +83,12 @@ def take_picture(
         for id_, value in latest.of(catalogue, latest.in_calibration).items()
         if id_ in site.signals and site.signals[id_].basis == "measured" and not value.stale
     ]
-    values = latest.of(catalogue, {alarm.signal for alarm in own.alarms if alarm.signal})
+    values = latest.of(catalogue, (alarm.signal or "" for alarm in own.alarms[:_FIRST_SCREEN]))
     summary = {
         "site": site.id,
         "version": catalogue.version,
         "now": now,
+        "steady": time.monotonic_ns() // 1_000_000,
         "trouble": own.trouble,
         "heartbeat": gateways[0]["heartbeat"],
         "gateways": gateways,
@@ -103,8 +99,7 @@ def take_picture(
         "latest": msgspec.Raw(msgspec.json.encode(values)),
         "notices": [*notices, *own.losses, *[_CLOCK_DOUBT] * heartbeat.clock_untrusted],
     }
-    rows = (_row(view.id, alarm, stories, now, site) for view in views for alarm in view.alarms)
-    return Picture(summary, {row.key: row for row in rows if row.event.state})
+    return Picture(summary, rows)
 
 
 def _gateway(view: SiteView, now: int) -> dict[str, object]:
@@ -125,34 +120,3 @@ def _gateway(view: SiteView, now: int) -> dict[str, object]:
             ],
         },
     }
-
-
-def _row(site: str, alarm: Event, stories: Stories, now: int, own: Site) -> Row:
-    story = stories.of(site, alarm.alarm or "")
-    try:
-        since = epoch_ms((story.began or story.called or alarm).time)
-    except ValueError:
-        since = now
-    called = (story.called or alarm).seq
-    clears = _how_it_clears(own, alarm) if site == own.id and alarm.active else None
-    return Row(f"{site}/{alarm.alarm}", site, alarm, since, called, story.standing_answer, clears)
-
-
-def _how_it_clears(site: Site, alarm: Event) -> Words | None:
-    """It tells the operator why an alarm still stands when its value is back inside the limit."""
-    signal = site.signals.get(alarm.signal or "")
-    for limit in signal.limits if signal and alarm.kind == "limit" else ():
-        if (limit.level.word, limit.value) != (alarm.level, alarm.limit) or limit.within_s:
-            continue
-        if limit.latch:
-            return Words("latches until it is reset", "锁存，须人工复位")
-        if limit.clear is None and not limit.off_delay_s:
-            return None
-        side = Words("above", "高于") if limit.direction == "low" else Words("below", "低于")
-        value = limit.value if limit.clear is None else limit.clear
-        amount = f"{value:g} {alarm.unit or ''}".rstrip()
-        if not limit.off_delay_s:
-            return Words(f"clears {side.en} {amount}", f"{side.zh} {amount} 解除")
-        en, zh = spoken(limit.off_delay_s * 1000)
-        return Words(f"clears after {en} {side.en} {amount}", f"{side.zh} {amount} 持续 {zh}后解除")
-    return None

@@ -34,7 +34,7 @@ def goafs(catalogue: Catalogue, latest: Latest) -> dict[str, object]:
                 }
             )
     owners = {part.id for parts in (site.goafs, site.stations, site.barometers) for part in parts}
-    ids = [id_ for id_ in site.signals if id_.rpartition(".")[0] in owners]
+    ids = catalogue.signals_of(owners)
     for station in site.stations:
         ids += [given.signal for given in _inputs(station).values()]
     ids += [barometer.pressure.signal for barometer in site.barometers]
@@ -81,16 +81,17 @@ def faces(catalogue: Catalogue, latest: Latest) -> list[dict[str, object]]:
 def _face(catalogue: Catalogue, latest: Latest, face: Face) -> dict[str, object]:
     gauges = [gauge.signal for support in face.supports for gauge in support.gauges]
     conditions = latest.of(catalogue, (f"{gauge}.condition" for gauge in gauges))
+    faulty = {
+        id_.removesuffix(".condition"): LegFlag(int(last.value))
+        for id_, last in conditions.items()
+        if last.value
+    }
     flagged = {
-        str(flag.name).lower(): [
-            gauge
-            for gauge in gauges
-            if (known := conditions.get(f"{gauge}.condition")) and int(known.value or 0) & flag
-        ]
+        str(flag.name).lower(): [gauge for gauge, flags in faulty.items() if flag in flags]
         for flag in LegFlag
     }
     owners = {face.id, *(f"{face.id}.{line}" for line in face.lines)}
-    ids = [id_ for id_ in catalogue.site.signals if id_.rpartition(".")[0] in owners]
+    ids = catalogue.signals_of(owners)
     ids += [f"{gauge}.setting" for gauge in flagged["low_set"]]
     pressures = latest.of(catalogue, gauges)
     return {

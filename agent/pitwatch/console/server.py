@@ -12,7 +12,7 @@ from starlette.responses import Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
 
-from pitwatch.console.api import Api
+from pitwatch.console.api import LARGEST_BODY, Api
 from pitwatch.console.desk import Desk
 from pitwatch.console.exposure import Exposure
 from pitwatch.console.guard import Guard
@@ -41,7 +41,7 @@ def serve(desk: Desk, exposure: Exposure, listener: socket.socket) -> None:
     config = uvicorn.Config(
         Guard(app, exposure),
         ws="websockets-sansio",
-        ws_max_size=1024,
+        ws_max_size=LARGEST_BODY,
         ws_per_message_deflate=False,
         ssl_certfile=exposure.cert_file,
         ssl_keyfile=exposure.key_file,

@@ -32,6 +32,12 @@ class Stories:
     def __init__(self) -> None:
         self._alarms: dict[tuple[str, str], Story] = {}
         self.calibrations: dict[tuple[str, str], Event] = {}
+        self._changed: set[tuple[str, str]] = set()
+
+    def take_changed(self) -> set[tuple[str, str]]:
+        """The sites and alarms noted since the last call."""
+        changed, self._changed = self._changed, set()
+        return changed
 
     def of(self, site: str, alarm: str) -> Story:
         return self._alarms.setdefault((site, alarm), Story())
@@ -42,6 +48,7 @@ class Stories:
             self.calibrations[key] = _later(self.calibrations.get(key), event)
         elif event.alarm:
             story = self.of(site, event.alarm)
+            self._changed.add((site, event.alarm))
             if event.type in _BEGINNINGS:
                 story.began = _later(story.began, event)
             if event.type in _CALLS:

@@ -3,7 +3,7 @@
 import { fill, h, refill } from "./dom.js";
 import { ago, dateTime, duration, moment } from "./format.js";
 import { awaits, isLive, isLost, isQuiet, isStanding, knowsEveryAlarm, live, now } from "./live.js";
-import { alarmMark, levelClass, levelMark, messageOf, reading } from "./marks.js";
+import { alarmMark, latestSince, levelClass, levelMark, messageOf, reading } from "./marks.js";
 import { hornState, play, silence, sound } from "./sound.js";
 import { say, t } from "./words.js";
 
@@ -87,7 +87,7 @@ function hornWords() {
 function worstAlarm() {
   const alarm = live.alarms.find(isStanding);
   if (alarm) {
-    const latest = alarm.kind === "limit" && live.picture.latest[alarm.signal];
+    const latest = alarm.kind === "limit" && latestSince(alarm);
     const present = latest && h("span.present", h("small", t("Now", "当前")), reading(alarm.signal, latest));
     return [alarmMark(alarm), h("span.text", messageOf(alarm)), present];
   }

@@ -2,7 +2,7 @@
 
 import { h, refill } from "./dom.js";
 import { colour, font, rem } from "./drawing.js";
-import { amount, dateTime, duration, number } from "./format.js";
+import { amount, dateTime, duration, number, zoneOffset } from "./format.js";
 import { codeText, levelMark } from "./marks.js";
 import { levelWord, qualityWords, say, t } from "./words.js";
 
@@ -16,10 +16,9 @@ const TIME_STEPS = [
 /** Ticks on round times of the site's clock, at most `most` of them. */
 export function timeTicks(start, end, most) {
   const step = TIME_STEPS.find((each) => (end - start) / each <= most) ?? TIME_STEPS.at(-1);
-  const offset = (ms) => Date.parse(`${dateTime(ms).replace(" ", "T")}Z`) - Math.floor(ms / 1000) * 1000;
   const found = [];
-  for (let local = Math.ceil((start + offset(start)) / step) * step; local <= end + offset(end); local += step) {
-    const ms = local - offset(local - offset(start));
+  for (let local = Math.ceil((start + zoneOffset(start)) / step) * step; local <= end + zoneOffset(end); local += step) {
+    const ms = local - zoneOffset(local - zoneOffset(start));
     const text = dateTime(ms), isMidnight = text.endsWith("00:00:00");
     found.push([ms, isMidnight || step >= DAY ? text.slice(5, 10) : text.slice(11, step < MINUTE ? 19 : 16)]);
   }

@@ -14,7 +14,7 @@ export function svg(name, ...rest) {
 function dress(element, classes, rest) {
   const attributes = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [key, value] of Object.entries(attributes)) {
-    if (key.startsWith("on")) element.addEventListener(key.slice(2), value);
+    if (key.startsWith("on")) element[key] = value;
     else if (isShown(value)) element.setAttribute(key, value === true ? "" : value);
   }
   element.classList.add(...classes.filter(Boolean));
@@ -28,10 +28,29 @@ export function fill(element, ...children) {
   return element;
 }
 
-/** Leaves what has not changed alone, so that a press or a selection on it is not lost. */
+/** Changes only what differs, so that a press, a selection or a scroll within it is not lost. */
 export function refill(element, ...children) {
-  const fresh = fill(element.cloneNode(false), children);
-  if (!fresh.isEqualNode(element)) element.replaceChildren(...fresh.childNodes);
+  patchChildren(element, fill(element.cloneNode(false), children));
+}
+
+function patchChildren(element, fresh) {
+  const before = [...element.childNodes], after = [...fresh.childNodes];
+  for (const node of before.slice(after.length)) node.remove();
+  after.forEach((node, at) => (before[at] ? patch(before[at], node) : element.append(node)));
+}
+
+function patch(node, fresh) {
+  if (node.nodeName !== fresh.nodeName) return node.replaceWith(fresh);
+  if (node instanceof Text) {
+    if (node.data !== fresh.data) node.data = fresh.data;
+    return;
+  }
+  for (const name of node.getAttributeNames()) if (!fresh.hasAttribute(name)) node.removeAttribute(name);
+  for (const name of fresh.getAttributeNames()) {
+    if (node.getAttribute(name) !== fresh.getAttribute(name)) node.setAttribute(name, fresh.getAttribute(name));
+  }
+  if (node.onclick || fresh.onclick) node.onclick = fresh.onclick;
+  patchChildren(node, fresh);
 }
 
 export function table(headings, rows) {

@@ -10,8 +10,10 @@ export function setZone(timeZone) {
 setZone("UTC");
 
 /** "2026-03-01 14:05:09" */
-export const dateTime = (ms) => parts.format(ms);
-export const clock = (ms) => dateTime(ms).slice(11);
+export const dateTime = (ms) => (Number.isFinite(ms) ? parts.format(ms) : "—");
+
+/** How far the site's clock is ahead of UTC at that moment. */
+export const zoneOffset = (ms) => Date.parse(`${dateTime(ms).replace(" ", "T")}Z`) - Math.floor(ms / 1000) * 1000;
 
 /** The date is left out on the day of `now`. */
 export function moment(ms, now) {
@@ -22,8 +24,7 @@ export function moment(ms, now) {
 /** The start of a day, given as "2026-03-01", and of those after it. */
 export function startOfDay(date, daysLater = 0) {
   const asUtc = Date.parse(date) + daysLater * 86400e3;
-  const offset = (ms) => Date.parse(`${dateTime(ms).replace(" ", "T")}Z`) - ms;
-  return asUtc - offset(asUtc - offset(asUtc));
+  return asUtc - zoneOffset(asUtc - zoneOffset(asUtc));
 }
 
 export function duration(ms) {

@@ -12,6 +12,7 @@ import { goafPage } from "./pages/goaf.js";
 import { historyPage } from "./pages/history.js";
 import { modelsPage } from "./pages/models.js";
 import { trendsPage } from "./pages/trends.js";
+import { drawOrFlag, outdatedFlag } from "./poll.js";
 import { signInForm } from "./sign_in.js";
 import { sound } from "./sound.js";
 import { say, setLanguage, t } from "./words.js";
@@ -27,7 +28,8 @@ const PAGES = {
   gateways: [["Gateways", "网关"], gatewaysPage],
 };
 const main = document.querySelector("main");
-let updateBanner, updatePage, isLoading = false, isSignedOut = false, wasWatching = false;
+const BEAT_MS = 400;
+let updateBanner, updatePage, beats = 0, isLoading = false, isSignedOut = false, wasWatching = false;
 
 async function loadSite() {
   if (isLoading) return;
@@ -76,7 +78,8 @@ function draw() {
   updateBanner = banner(links, [language, leave]);
   const page = h(`.page.${name}-page`);
   fill(main, page);
-  updatePage = PAGES[name][1](page, new URLSearchParams(query));
+  const redraw = PAGES[name][1](page, new URLSearchParams(query)), flag = outdatedFlag(page);
+  updatePage = redraw && (() => drawOrFlag(redraw, flag));
   update();
 }
 
@@ -96,6 +99,8 @@ function update() {
   if (live.picture) updatePage?.();
 }
 
+// One timer, so that all marks flash together, and nothing is drawn between its beats.
+setInterval(() => document.body.classList.toggle("blink", ++beats % 3 === 0), BEAT_MS);
 addEventListener("hashchange", draw);
 // A tablet that has gone to sleep shows and sounds nothing. The browser may refuse.
 const stayAwake = () => navigator.wakeLock?.request().catch(() => {});

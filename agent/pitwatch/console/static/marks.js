@@ -2,9 +2,10 @@
 
 import { h } from "./dom.js";
 import { ago, amount } from "./format.js";
-import { awaits, isStanding, live, now } from "./live.js";
+import { awaits, isStanding, latestOf, live, now } from "./live.js";
 import { codeWord, levelWord, qualityWords, say, t } from "./words.js";
 
+const CLOCKS_DIFFER_MS = 60e3;
 export const SHAPES = { warning: "◆", alarm: "▲", critical: "■" };
 
 export const levelClass = (level) => (Object.hasOwn(SHAPES, level) ? level : "warning");
@@ -27,14 +28,34 @@ export const messageOf = (event) => t(event.message, event.message_zh);
 export const actionOf = (event) => t(event.action, event.action_zh);
 export const noteOf = (event) => t(`${event.by}: ${event.why}`, `${event.by}：${event.why}`);
 
+const bySignal = new WeakMap();
+
 /** The worst standing limit alarm of each signal. */
 export function alarmsBySignal() {
-  const standing = live.alarms.filter((alarm) => isStanding(alarm) && alarm.kind === "limit");
-  return new Map(standing.reverse().map((alarm) => [alarm.signal, alarm]));
+  if (!bySignal.has(live.alarms)) {
+    const standing = live.alarms.filter((alarm) => isStanding(alarm) && alarm.kind === "limit");
+    bySignal.set(live.alarms, new Map(standing.reverse().map((alarm) => [alarm.signal, alarm])));
+  }
+  return bySignal.get(live.alarms);
+}
+
+/** The store lags behind the events, and a value from before an alarm must not stand beside it as "now". */
+export function latestSince(alarm) {
+  const latest = latestOf(alarm.signal);
+  const isOvertaken = alarm.kind === "limit" && latest?.ts < alarm.ts && alarm.ts < now() + CLOCKS_DIFFER_MS;
+  return isOvertaken && !latest.stale ? null : latest;
+}
+
+/** A signal's present value, in the colour of its alarm. */
+export function presentReading(id) {
+  const alarm = alarmsBySignal().get(id), latest = latestOf(id);
+  const isAwaited = latest === undefined || (alarm && latest && !latestSince(alarm));
+  if (!isAwaited) return reading(id, latest, { alarm });
+  return alarm ? levelMark(alarm.level) : h("span.calm", "…");
 }
 
 /** Why a latest value is not to be taken as the present one, or else nothing. */
-export function doubt(latest) {
+function doubt(latest) {
   if (!latest) return t("no reading", "无读数");
   return latest.stale ? ago(now() - latest.ts) : qualityWords(latest.quality);
 }

@@ -10,15 +10,8 @@ const OVERDUE_MS = 4000;
  * Returns a function that loads at once, and drops any answer that is still on its way.
  */
 export function poll(element, load, show, everyMs) {
-  const warning = h("p.problem", { role: "alert" });
+  const flag = outdatedFlag(element);
   let timer, turn = 0;
-
-  function flag(problem) {
-    element.classList.toggle("outdated", Boolean(problem));
-    warning.textContent = `${t("Not up to date", "数据未更新")}: ${problem}`;
-    if (problem) element.before(warning);
-    else warning.remove();
-  }
 
   async function refresh() {
     clearTimeout(timer);
@@ -29,10 +22,32 @@ export function poll(element, load, show, everyMs) {
     clearTimeout(timer);
     if (!element.isConnected) return;
     timer = setTimeout(refresh, typeof everyMs === "function" ? everyMs() : everyMs);
-    flag(outcome.error?.message);
-    if (!outcome.error) show(outcome.answer);
+    if (outcome.error) flag(outcome.error.message);
+    else drawOrFlag(() => show(outcome.answer), flag);
   }
 
   refresh();
   return refresh;
+}
+
+/** Returns a function that marks `element` as not up to date for a reason, or with none unmarks it. */
+export function outdatedFlag(element) {
+  const warning = h("p.problem", { role: "alert" });
+  return (problem) => {
+    element.classList.toggle("outdated", Boolean(problem));
+    if (!problem) return warning.remove();
+    warning.textContent = t(`Not up to date: ${problem}`, `数据未更新：${problem}`);
+    element.before(warning);
+  };
+}
+
+/** What could not be drawn would otherwise stay as it was, and pass for the present. */
+export function drawOrFlag(draw, flag) {
+  try {
+    draw();
+    flag(null);
+  } catch (error) {
+    flag(error.message);
+    throw error;
+  }
 }

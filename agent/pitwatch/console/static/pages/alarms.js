@@ -4,7 +4,7 @@ import { commandButton } from "../command.js";
 import { empty, fill, h, refill } from "../dom.js";
 import { ago, amount, duration, moment } from "../format.js";
 import { awaits, isQuiet, isStanding, knowsEveryAlarm, live, mayOperate, now } from "../live.js";
-import { actionOf, alarmMark, levelClass, messageOf, noteOf, reading, tag, titleOf, trendLink } from "../marks.js";
+import { actionOf, alarmMark, latestSince, levelClass, messageOf, noteOf, reading, tag, titleOf, trendLink } from "../marks.js";
 import { sparkline } from "../sparklines.js";
 import { basisWord, say, stateWord, t } from "../words.js";
 
@@ -13,7 +13,7 @@ const VIEWS = {
   unacknowledged: [["Unacknowledged", "未确认"], awaits],
   quiet: [["Shelved, out of service, calibrating", "搁置、停用、调校"], isQuiet],
 };
-const MOST_AT_ONCE = 500, BUILT_AT_ONCE = 10;
+const MOST_AT_ONCE = 500, BUILT_AT_ONCE = 25;
 
 export function alarmsPage(page, query) {
   const view = Object.hasOwn(VIEWS, query.get("show")) ? query.get("show") : "all";
@@ -27,7 +27,7 @@ export function alarmsPage(page, query) {
     if (!live.picture) return;
     const words = search.value.trim().toLowerCase();
     const inView = live.alarms.filter(VIEWS[view][1]);
-    shown = inView.filter((alarm) => `${alarm.alarm} ${messageOf(alarm)}`.toLowerCase().includes(words));
+    shown = !words ? inView : inView.filter((alarm) => `${alarm.alarm} ${messageOf(alarm)}`.toLowerCase().includes(words));
     const calibrating = live.picture.calibrating;
     refill(tabs, Object.entries(VIEWS).map(([id, [name, includes]]) => {
       const count = live.alarms.filter(includes).length + (id === "quiet" ? calibrating.length : 0);
@@ -56,47 +56,58 @@ export function headings() {
   return h(".alarm-row.headings", names.map((name, at) => h(at === 3 ? ".spark" : "div", name)));
 }
 
-/** A row is only its message until it comes near the screen, so that hundreds cost little. */
+/** The list grows as it is scrolled, and only rows near the screen move, so that thousands cost little. */
 export function alarmList() {
-  const element = h(".alarm-list"), byElement = new WeakMap();
-  const watcher = new IntersectionObserver(
-    (changes) => changes.forEach(({ target, isIntersecting }) => byElement.get(target).setInView(isIntersecting)),
-    { root: document.querySelector("main"), rootMargin: "30% 0px" });
-  let rows = new Map(), mayAct;
+  const list = h(".alarm-list"), more = h("p.empty", { hidden: true }), byElement = new WeakMap();
+  const watcher = new IntersectionObserver((changes) => changes.forEach(onSight), { root: document.querySelector("main"), rootMargin: "30% 0px" });
+  let rows = new Map(), all = [], room = BUILT_AT_ONCE, mayAct;
 
-  function add(alarm, place) {
+  function onSight({ target, isIntersecting }) {
+    if (target !== more) return byElement.get(target).setInView(isIntersecting);
+    if (!isIntersecting) return;
+    room += BUILT_AT_ONCE;
+    show(all);
+    watcher.unobserve(more); // so as to be told again, if it is still in sight
+    watcher.observe(more);
+  }
+
+  function add(alarm) {
     const row = alarmRow(alarm);
     byElement.set(row.element, row);
     watcher.observe(row.element);
-    row.setInView(place < BUILT_AT_ONCE);
     return row;
   }
 
   function show(alarms) {
     if (mayAct !== mayOperate()) rows.clear();
-    mayAct = mayOperate();
-    const before = rows;
-    rows = new Map(alarms.map((alarm, place) => [alarm, before.get(alarm) ?? add(alarm, place)]));
+    [all, mayAct] = [alarms, mayOperate()];
+    const before = rows, rest = alarms.length - room;
+    rows = new Map(alarms.slice(0, room).map((alarm) => [alarm, before.get(alarm) ?? add(alarm)]));
     const wanted = new Set([...rows.values()].map((row) => row.element));
-    for (const child of [...element.children].filter((each) => !wanted.has(each))) {
+    for (const child of [...list.children].filter((each) => !wanted.has(each))) {
       watcher.unobserve(child);
       child.remove();
     }
-    let next = element.firstChild;
+    let next = list.firstChild;
     for (const row of rows.values()) {
       if (row.element === next) next = next.nextSibling;
-      else element.insertBefore(row.element, next);
+      else list.insertBefore(row.element, next);
       row.refresh();
     }
+    more.hidden = rest <= 0;
+    refill(more, t(`${rest} more`, `另有 ${rest} 条`));
   }
-  return { element, show };
+
+  watcher.observe(more);
+  return { element: h("div", list, more), show };
 }
 
 function alarmRow(alarm) {
   const look = `${levelClass(alarm.level)}.${isStanding(alarm) ? "standing" : ""}.${awaits(alarm) ? "awaiting" : ""}`;
-  const element = h(`.alarm-row.unbuilt.${look}`, { "data-alarm": alarm.alarm }, messageOf(alarm));
   const signal = isOwn(alarm) ? live.signals.get(alarm.signal) : undefined;
-  let isInView = false, moving;
+  const moving = { value: h(".now"), spark: h(".spark"), age: h("b") };
+  const element = h(`.alarm-row.${look}`, { "data-alarm": alarm.alarm }, rowCells(alarm, signal, moving));
+  let isInView = true;
 
   function refresh() {
     if (!isInView) return;
@@ -107,10 +118,6 @@ function alarmRow(alarm) {
 
   function setInView(isNear) {
     isInView = isNear;
-    if (isInView && !moving) {
-      moving = { value: h(".now"), spark: h(".spark"), age: h("b") };
-      fill(element, rowCells(alarm, signal, moving)).classList.remove("unbuilt");
-    }
     refresh();
   }
   return { element, refresh, setInView };
@@ -143,7 +150,7 @@ function rowCells(alarm, signal, { value, spark, age }) {
 function presentValue(alarm) {
   if (!alarm.signal) return [];
   const basis = alarm.basis === "measured" ? basisWord(alarm.basis) : tag(basisWord(alarm.basis));
-  const latest = isOwn(alarm) && live.picture.latest[alarm.signal];
+  const latest = isOwn(alarm) && latestSince(alarm);
   if (!latest) {
     const wasKnown = alarm.value != null;
     return [h("span.value", amount(alarm.value, alarm.unit)), wasKnown && h("small", basis, t(", at the event", "，事件发生时"))];

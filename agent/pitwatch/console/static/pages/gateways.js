@@ -45,11 +45,12 @@ function summaryRow({ site, trouble, heartbeat, losses, unseen }) {
   const isOwn = site === live.site.id;
   const alarms = isOwn ? live.alarms : live.elsewhere.filter((alarm) => alarm.site === site);
   const standing = alarms.filter(isStanding);
-  const state = isLost() || !live.isConnected ? t("Unknown", "未知")
+  const isCutOff = isLost() || !live.isConnected;
+  const state = isCutOff ? t("Unknown", "未知")
     : trouble ? [levelMark("alarm", "", t("Lost", "失联")), h("small", say(trouble))]
     : heartbeat.state === "degraded" ? [levelMark("warning", "", t("Degraded", "异常")), heartbeat.problems.map((each) => h("small", each))]
     : t("Online", "在线");
-  const known = (value) => (trouble || value == null ? "?" : value);
+  const known = (value) => (isCutOff || trouble || value == null ? "?" : value);
   const none = unseen ? "?" : known(0);
   return [
     [h("b", site), isOwn && h("small", t("this console's", "本站"))],
@@ -60,6 +61,6 @@ function summaryRow({ site, trouble, heartbeat, losses, unseen }) {
     known(heartbeat?.blind_sensors),
     standing.length ? levelMark(standing[0].level, "", standing.length) : none,
     alarms.filter(awaits).length || none,
-    losses.length ? [levelMark("warning", "", t("Yes", "有")), losses.map((loss) => h("small", say(loss)))] : t("None", "无"),
+    losses.length ? [levelMark("warning", "", t("Yes", "有")), losses.map((loss) => h("small", say(loss)))] : known(t("None", "无")),
   ];
 }
