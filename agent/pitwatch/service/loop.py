@@ -2,9 +2,11 @@
 
 import gc
 import time
+from collections.abc import Collection
 
-from pitwatch.alarms.events import encode_event
+from pitwatch.alarms.events import Event, encode_event
 from pitwatch.engine.core import Engine
+from pitwatch.engine.estimates import Bundles
 from pitwatch.models.loading import load_bundles
 from pitwatch.mqtt.link import Link
 from pitwatch.mqtt.outbox import Outbox, Retained
@@ -74,7 +76,7 @@ class Agent:
         self._duties: list[Duty] = [Watchdog(), Housekeeping(), ReportSchedule(), deliveries]
         store.memory.blocks_before = store.memory.blocks_after = []
         self._chores_at = self._heartbeat_at = self._messages_seen = 0
-        self._stopping = False
+        self._stopping = self._has_old_engine = False
 
     def stop(self) -> None:
         """Safe in a signal handler."""
@@ -123,6 +125,12 @@ class Agent:
                 link.attend(now)
 
     def _do_chores(self, now: int) -> None:
+        if self._has_old_engine:
+            self._has_old_engine = False
+            gc.unfreeze()
+            gc.collect()
+            gc.freeze()
+            gc.enable()
         messages, self._messages_seen = self._messages_seen, self._receiver.messages
         self._listener.expect((self._messages_seen - messages) / _CHORES_MS)
         self._chores_at = now + _CHORES_MS
@@ -152,7 +160,7 @@ class Agent:
         if self._engine.has_changes:
             return  # a commit is still under way
         if isinstance(new := self._reloader.result, Reloaded):
-            self._hand_over(self._engine.succeeded_by(new.site, new.bundles))
+            self._hand_over(new.site, new.bundles)
             for link in self._links:
                 link.subscribe_to(self._filters(link.broker))
         self._reloader.answer(self._engine.board)
@@ -176,7 +184,7 @@ class Agent:
             committer.flush(now)
             if engine.has_changes:
                 return  # a commit is still under way
-            self._hand_over(engine.succeeded_by(engine.site, engine.bundles, news.values()))
+            self._hand_over(engine.site, engine.bundles, news.values())
             self._recollected_to = self._engine.board.next_seq - 1
             news.clear()
         if committer.last_seq < self._recollected_to:
@@ -185,11 +193,14 @@ class Agent:
             for connection in answered:
                 connection.end_inquiry(self._receiver.deliver)
 
-    def _hand_over(self, heir: Engine) -> None:
+    def _hand_over(self, site: Site, bundles: Bundles, news: Collection[Event] = ()) -> None:
+        """Readings wait for this, so the old engine is freed later, in a pause of its own."""
+        gc.disable()
+        heir = self._engine.succeeded_by(site, bundles, news)
         heir.commands.reloads = self._engine.commands.reloads
         self._engine = self._committer.engine = heir
         self._receiver = Receiver(heir, self._topics, self._receiver)
-        gc.unfreeze()  # or the old engine would never be freed
+        self._has_old_engine, self._chores_at = True, self._now() + _CHORES_MS
 
     def _filters(self, broker: Broker) -> dict[str, bool]:
         readings = self._receiver.filters if broker.section == "broker" else []
