@@ -1,4 +1,4 @@
-"""Time `pitwatch report` and `pitwatch audit` on a store of simulated readings and events."""
+"""Time report, audit and export on a store that holds a day of simulated readings."""
 
 import argparse
 import os
@@ -82,8 +82,10 @@ if __name__ == "__main__":
     site = given.folder / "site.toml"
     if not given.folder.exists():
         build(given.folder, given.sensors, given.period_s, given.events)
-        sys.exit(f"{given.folder} is filled; run this again to measure")
+        print(f"{given.folder} is filled; run this again to measure")
+        sys.exit()
     for suffix in ("html", "xlsx"):
         out = given.folder / f"day.{suffix}"
         measure(suffix, "report", site, "--day", "2026-03-02", "--out", out)
     measure("audit", "audit", site)
+    measure("export", "export", site)

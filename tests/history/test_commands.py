@@ -1,5 +1,6 @@
 import math
 from datetime import datetime
+from functools import partial
 from random import Random
 from zoneinfo import ZoneInfo
 
@@ -11,6 +12,7 @@ from helpers.live import now_ms, pitwatch, until
 from helpers.rig import Rig
 from helpers.sites import sensor, write_site
 from pitwatch.csv_output import write_csv
+from pitwatch.errors import UserError
 from pitwatch.history.columns import DAY_MS
 from pitwatch.history.export import csv_lines, pieces
 from pitwatch.history.reader import END_OF_TIME, History
@@ -156,3 +158,12 @@ def test_a_half_edited_sensor_does_not_stop_compaction_but_a_misspelt_section_do
     assert pitwatch("compact", write_site(tmp_path, sensor(unit="furlong"))).returncode == 0
     done = pitwatch("compact", write_site(tmp_path, sensor(), "[histroy]\nreadings_days = 900"))
     assert done.returncode == 1 and 'did you mean "history"' in done.stderr
+
+
+def test_an_export_says_where_it_ran_out_of_room(tmp_path, monkeypatch):
+    monkeypatch.setattr("pitwatch.history.export.READINGS_A_PIECE", 2)
+    monkeypatch.setattr("pitwatch.history.export._SIGNALS_A_PIECE", 1)
+    monkeypatch.setattr("pitwatch.history.export.TemporaryFile", partial(open, "/dev/full", "r+b"))
+    add_readings(tmp_path, [{("A", "%"): (range(START, START + 9), range(9), 0)}])
+    with History(tmp_path) as history, pytest.raises(UserError, match="set TMPDIR"):
+        list(pieces(history, ["A"], 0, END_OF_TIME))

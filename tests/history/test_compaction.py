@@ -4,6 +4,7 @@ import resource
 import shutil
 import signal
 import sqlite3
+from contextlib import closing
 from itertools import count
 
 import numpy as np
@@ -189,3 +190,15 @@ def test_the_budget_warns_first_and_then_sheds_the_oldest(store, clock):
     assert np.array_equal(store.ask("readings", "T1").ts, ts[shed:])
     assert sum(path.stat().st_size for path in store.folder.glob("*.db")) <= 1_000_000
     assert store.ask("overview", "T1", int(ts[0]), START + HOUR_MS, 1).count == len(ts)
+
+
+def test_the_live_file_stops_growing_without_being_shrunk(store):
+    sizes = []
+    for turn in range(12):
+        for commit in range(5):
+            first = START + 1000 * (5 * turn + commit)
+            store.write([(first + n, 0.5, 0) for n in range(1000)])
+        store.compact()
+        with closing(sqlite3.connect(store.folder / "pitwatch.db")) as live:
+            sizes += live.execute("PRAGMA page_count").fetchone()
+    assert max(sizes[2:]) <= sizes[1] + 2

@@ -298,7 +298,7 @@ def test_the_command_writes_a_page_and_a_workbook_in_either_language(mine, tmp_p
         (["--day", "2999-01-01"], "has not begun"),
         (["--shift", "nigth"], 'did you mean "night"'),
         (["--out", "site.toml"], ".html or .xlsx"),
-        ([], "there is no store here"),
+        ([], "there is no store yet"),
     ],
 )
 def test_mistakes_get_one_message(mine, command, words, said):

@@ -90,3 +90,8 @@ def test_a_file_saved_by_notepad(tmp_path):
     path.write_bytes(text.encode("gbk"))
     with pytest.raises(UserError, match="save it again as UTF-8"):
         load_site(path)
+
+
+def test_an_action_in_chinese_alone_is_kept(tmp_path):
+    limits = '[{ level = "alarm", at_or_above = 1, action_zh = "撤人" }]'
+    assert make_site(tmp_path, sensor(limits=limits)).sensors[0].limits[0].action == ("撤人",) * 2

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pitwatch.cli.operator_options import add_language_option, chosen_site
 from pitwatch.errors import UserError, suggest
+from pitwatch.history.archive import require_store
 from pitwatch.history.reader import History
 from pitwatch.reports.compose import compose
 from pitwatch.reports.due import write_due
@@ -43,10 +44,7 @@ def run(arguments: argparse.Namespace) -> int:
     if file_format not in FORMATS:
         remedy = "; a browser prints the page to PDF" if file_format == "pdf" else ""
         raise UserError(f"{out}: end its name in .html or .xlsx{remedy}")
-    if not any(site.data_dir.glob("*.db")):
-        raise UserError(
-            f"{site.data_dir}: there is no store here; check data_dir, or run the agent first"
-        )
+    require_store(site.data_dir)
     record = read_record(site.data_dir, period.start, period.end)
     with History(site.data_dir) as history:
         report = compose(site, period, record, history, now)

@@ -1,13 +1,20 @@
 """Checks of what a site file points to, which only the gateway itself need pass."""
 
-from pitwatch.engine.estimates import Bundles
+from typing import TYPE_CHECKING
+
 from pitwatch.models.loading import load_bundles
-from pitwatch.mqtt.credentials import CredentialError, read_password, tls_context
 from pitwatch.site.description import Site
 from pitwatch.site.entries import Document, Place
 
+if TYPE_CHECKING:
+    from pitwatch.engine.estimates import Bundles
+
 
 def note_credential_mistakes(document: Document, site: Site) -> None:
+    if not any(broker.username or broker.tls for broker in site.brokers):
+        return  # and spare the import of paho
+    from pitwatch.mqtt.credentials import CredentialError, read_password, tls_context
+
     for broker in site.brokers:
         for check in (read_password, tls_context) if broker.tls else (read_password,):
             try:
@@ -18,7 +25,7 @@ def note_credential_mistakes(document: Document, site: Site) -> None:
                 )
 
 
-def checked_bundles(document: Document, site: Site) -> Bundles:
+def checked_bundles(document: Document, site: Site) -> "Bundles":
     """The agent starts without a model that cannot run; a check must fail on one."""
     bundles = load_bundles(site.bundle_folders)
     places = {place.label: place for place, _ in document.entries("model")}

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from datetime import datetime, tzinfo
 from itertools import pairwise
 from pathlib import Path
@@ -121,7 +121,8 @@ def _parted(
     with ExitStack() as stack:
         files: list[IO[bytes]] = [io.BytesIO()]
         files += (stack.enter_context(TemporaryFile()) for _ in edges[2:])
-        for series, readings in history.one_by_one(dict.fromkeys(signals, (edges[0], edges[-1]))):
+        periods = dict.fromkeys(signals, (edges[0], edges[-1]))
+        for series, readings in stack.enter_context(closing(history.one_by_one(periods))):
             rows = np.empty(len(readings.ts), _ROW)
             rows["series"] = len(found)
             rows["ts"], rows["value"], rows["quality"] = readings

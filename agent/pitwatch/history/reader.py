@@ -7,7 +7,7 @@ It writes nothing, and is safe beside the running agent and on a backup. A perio
 import sqlite3
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
@@ -104,7 +104,7 @@ class History:
 
     def one_by_one(
         self, periods: Mapping[str, tuple[int, int]]
-    ) -> Iterator[tuple[Series, Readings]]:
+    ) -> Generator[tuple[Series, Readings], None, None]:
         """`as_received`, for more than memory holds. Other threads wait until it is used up."""
         with self._snapshot() as archive:
             for series, series_id, recent in self._sources(periods):

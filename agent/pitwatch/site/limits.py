@@ -92,6 +92,7 @@ def read_limit(place: Place, entry: LimitEntry, unit: str) -> Limit | None:
     except UnitError as error:
         place.wrong("", f"{error}; a bare number is taken to be in {unit or 'its own unit'}")
         return None
+    action = entry.action or entry.action_zh
     limit = Limit(
         direction=direction,
         level=Level[entry.level.upper()],
@@ -102,7 +103,7 @@ def read_limit(place: Place, entry: LimitEntry, unit: str) -> Limit | None:
         on_delay_s=entry.on_delay_s,
         off_delay_s=entry.off_delay_s,
         latch=entry.latch,
-        action=Words(entry.action, entry.action_zh or entry.action) if entry.action else None,
+        action=Words(action, entry.action_zh or action) if action else None,
     )
     if is_trend and (value <= 0 or (clear is not None and clear <= 0)):
         place.wrong(stated[0], f"give the size of the {direction}, and of {clear_key}, above 0")

@@ -25,6 +25,15 @@ def rules_of(regulation: str) -> list[dict[str, Any]]:
     return rules
 
 
+@cache
+def _rules_by_location(regulation: str) -> dict[str, list[dict[str, Any]]]:
+    by_location: dict[str, list[dict[str, Any]]] = {}
+    for rule in rules_of(regulation):
+        for location in rule["locations"]:
+            by_location.setdefault(location, []).append(rule)
+    return by_location
+
+
 def with_statutory_limits(place: Place, regulation: str, sensor: SensorKind) -> tuple[Limit, ...]:
     """The sensor's own limits, and those that its location brings."""
     merged = {(limit.direction, limit.level): limit for limit in sensor.limits}
@@ -36,11 +45,9 @@ def with_statutory_limits(place: Place, regulation: str, sensor: SensorKind) -> 
                 "choose a regulation, or write the sensor's limits",
             )
         return tuple(merged.values())
-    rules = rules_of(regulation)
-    here = [rule for rule in rules if sensor.location in rule["locations"]]
-    if not here:
-        known = dict.fromkeys(location for rule in rules for location in rule["locations"])
-        remedy = suggest(sensor.location or "", known)
+    by_location = _rules_by_location(regulation)
+    if not (here := by_location.get(sensor.location or "", [])):
+        remedy = suggest(sensor.location or "", by_location)
         place.wrong("location", f'{regulation} has no location "{sensor.location}"; {remedy}')
     for rule in here:
         if QUANTITIES[rule["quantity"]] is not sensor.quantity:
