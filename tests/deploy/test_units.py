@@ -47,3 +47,18 @@ def test_units_and_containers_run_commands_that_exist(deploy):
     commands += re.findall(r"command: \[(\w+)", (deploy / "docker/compose.yaml").read_text())
     assert commands
     assert set(commands) <= COMMANDS.keys()
+
+
+def test_the_kernel_takes_the_sandboxs_mount_options(deploy, tmp_path):
+    """systemd hands them over as written, and its own check does not look at them."""
+    text = (deploy / "systemd/pitwatch-.service.d/sandbox.conf").read_text()
+    (options,) = re.findall(r"^TemporaryFileSystem=/tmp:(.*)$", text, re.MULTILINE)
+
+    def mounts(options):
+        words = ["unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "-o", options]
+        return subprocess.run([*words, "tmpfs", tmp_path], capture_output=True).returncode == 0
+
+    if not shutil.which("unshare") or not mounts("rw"):
+        pytest.skip("needs user namespaces")
+    assert mounts(options)
+    assert not mounts("size=25%%")
