@@ -109,7 +109,7 @@ def test_a_list_says_what_each_tag_is(broker, control_room, tmp_path):
     assert 'left out: "LW1/co", "LW1/spare"' in result.stderr
     sensors = load_site(out).sensors
     assert [(each.id, each.tag, each.source) for each in sensors] == [
-        ("T1", "LW1/a1", "thingsboard"),
+        ("T1", "a1", "thingsboard"),
         ("T2", "A2", None),
         ("C2", "LW2/co", "thingsboard"),
     ]

@@ -138,6 +138,9 @@ def _list_live(site: Site, broker: Broker) -> None:
     with OperatorLink(site, broker) as link:
         heartbeat = link.await_agent().heartbeat
     states, accuracy = heartbeat["models"], heartbeat["accuracy"]
+    if not states and not accuracy:
+        print(f"The agent of {site.id} runs no model yet")
+        return
     keys = ("compared", "rmse", "bias", "expected_rmse", "out_of_range_pct")
     rows = []
     for id_ in sorted(states | accuracy):

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from pitwatch.errors import UserError
 from pitwatch.inputs.cells import plain, quoted
 from pitwatch.inputs.numbers import NumberReader
-from pitwatch.inputs.sheets import CellError
 from pitwatch.inputs.options import FileOptions
+from pitwatch.inputs.sheets import CellError
 from pitwatch.inputs.tables import Column, Table
 
 NOTHING = re.compile(r"[-–—/\\]*|无|n/a", re.IGNORECASE)

@@ -23,7 +23,7 @@ def give_addresses(sensors: list[Listed], heard: list[Drafted]) -> list[str]:
         fitting = [each for each in by_name[tag.casefold()] if device <= _levels(each)]
         matched |= {each.id for each in fitting}
         if len(fitting) == 1:
-            remarks += _adopt(sensor, fitting[0])
+            remarks += _adopt(sensor, fitting[0], len(by_name[fitting[0].name.casefold()]) > 1)
         else:
             (doubled if fitting else silent).append(tag)
     unlisted = [each.qualified for each in heard if each.id not in matched]
@@ -42,9 +42,12 @@ def _levels(heard: Drafted) -> set[str]:
     return {*levels, *(level.rpartition("=")[2] for level in levels)}
 
 
-def _adopt(sensor: Listed, heard: Drafted) -> Iterator[str]:
+def _adopt(sensor: Listed, heard: Drafted, is_name_shared: bool) -> Iterator[str]:
     keys = sensor.keys
-    keys["source"], keys["device"] = heard.source or keys["source"], heard.device or None
+    # Logs know a sensor by its bare tag. A Sparkplug node must be named to be asked for its birth.
+    needs_device = is_name_shared or (heard.source or "").startswith("sparkplug")
+    keys["source"] = heard.source or keys["source"]
+    keys["device"] = heard.device if needs_device and heard.device else None
     keys["tag"] = None if heard.name == keys["id"] else heard.name
     keys["stale_after_s"] = keys["stale_after_s"] or slow_stale_s(heard.tag)
     sensor.remarks["unit"] = f"it last sent {heard.tag.value:g}"
