@@ -139,3 +139,11 @@ def test_the_agent_reads_sources_through_a_broker(broker, control_room, gateway)
     assert room.await_event("raised", "T2.high")["level"] == "critical"
     assert "offline" in room.await_event("raised", "T1.fault")["message"]
     assert until(lambda: room.status.get("rejected")) == {"unknown tag": 1}
+
+
+def test_a_devices_bad_status_is_no_tag():
+    survey = Survey(ZoneInfo("Asia/Shanghai"))
+    survey.hear("plant", encoded({"ch4": 0.4, "status": "fault"}), False, START / 1000)
+    text = draft_from(survey, "test").text()
+    assert 'status_path = "status"' in text and text.count("[[sensor]]") == 1
+    assert [len(stream.tags) for stream in survey.streams.values()] == [1]

@@ -9,7 +9,14 @@ from typing import TYPE_CHECKING
 
 from pitwatch.drafting.recognising import Guess, recognise
 from pitwatch.inputs.native import MAX_READINGS, Undecodable, decode_any
-from pitwatch.inputs.payloads.samples import FLAW, MAX_NAME_LENGTH, Decoder, Sample, number
+from pitwatch.inputs.payloads.samples import (
+    FLAW,
+    MAX_NAME_LENGTH,
+    WHOLE_DEVICE,
+    Decoder,
+    Sample,
+    number,
+)
 from pitwatch.inputs.readings import FAULT, HISTORY
 from pitwatch.mqtt.wire import MAX_PAYLOAD_BYTES
 from pitwatch.site.decoders import decoder_of
@@ -85,7 +92,7 @@ class Survey:
             stream.topics[topic] = None
             where = "" if stream.guess in (NATIVE, SPARKPLUG) else topic
             for sample in samples:
-                if sample is not FLAW and not sample[4] & HISTORY:
+                if sample is not FLAW and sample[1] is not WHOLE_DEVICE and not sample[4] & HISTORY:
                     tag = self._tag(stream, where, *sample[:2])
                     tag.unit = units.get(sample[:2], tag.unit)
                     _note(tag, sample, None if is_retained else wall_s)
