@@ -13,6 +13,7 @@ import time
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
+from statistics import median
 
 from sparkplub_b_packets.core.sparkplug_b_pb2 import Payload
 
@@ -20,7 +21,7 @@ from edgebench.processes import free_port, mosquitto, spawn
 from edgebench.wire import Connection, encode_publish
 
 SENSORS = 2_000
-FLOAT = 9
+INT32, FLOAT = 3, 9
 SITE = """\
 [site]
 id = "bench"
@@ -42,6 +43,7 @@ SOURCES = {
     "native": None,
     "sparkplug": 'format = "sparkplug"\ntopic = "spBv1.0/#"',
     "sparkplug-mixed": 'format = "sparkplug"\ntopic = "spBv1.0/#"',
+    "sparkplug-named": 'format = "sparkplug"\ntopic = "spBv1.0/#"',
     "thingsboard": 'format = "thingsboard"',
     "neuron": 'format = "neuron"',
     "kepware": 'format = "kepware"',
@@ -69,6 +71,12 @@ def encode(name, ts, values, seq):
                     body.metrics.add(alias=number, timestamp=ts, double_value=value)
                 else:
                     body.metrics.add(alias=number, timestamp=ts, float_value=value)
+            return "spBv1.0/g/NDATA/n", body.SerializeToString()
+        case "sparkplug-named":
+            body = Payload(timestamp=ts, seq=seq % 256)
+            for number, value in values.items():
+                kind = {"float_value": value} if number % 4 else {"int_value": 0}
+                body.metrics.add(name=f"s{number}", timestamp=ts, **kind)
             return "spBv1.0/g/NDATA/n", body.SerializeToString()
         case "influx":
             fields = ",".join(f"{tag}={value}" for tag, value in named.items())
@@ -99,7 +107,8 @@ def messages(name, readings, size, digits):
     if name.startswith("sparkplug"):
         birth = Payload(timestamp=start, seq=0)
         for number in range(SENSORS):
-            birth.metrics.add(name=f"s{number}", alias=number, datatype=FLOAT, float_value=0)
+            datatype = INT32 if name == "sparkplug-named" and not number % 4 else FLOAT
+            birth.metrics.add(name=f"s{number}", alias=number, datatype=datatype, float_value=0)
         yield "spBv1.0/g/NBIRTH/n", birth.SerializeToString()
     for index in range(readings // size):
         values = [round(0.7 * draw(), digits) for _ in range(size)]
@@ -129,13 +138,16 @@ def await_journalled(watcher, agent, count):
     raise TimeoutError(f"fewer than {count} readings were journalled")
 
 
-def measure(name, arguments, folder):
-    packets = [
+def packets_of(name, arguments):
+    return [
         encode_publish(topic, payload, 1, number, False)
         for number, (topic, payload) in enumerate(
             messages(name, arguments.readings, arguments.per_message, arguments.digits)
         )
     ]
+
+
+def measure(name, packets, arguments, folder):
     total = arguments.readings + (SENSORS if name.startswith("sparkplug") else 0)
     port, site = free_port(), folder / "site.toml"
     text = SITE.format(port=port)
@@ -168,12 +180,17 @@ def main():
     parser.add_argument(
         "--formats", nargs="+", choices=list(SOURCES)[1:], default=list(SOURCES)[1:]
     )
+    parser.add_argument("--runs", type=int, default=3, help="each figure is their median")
     arguments = parser.parse_args()
-    costs = {}
-    for name in ["native", *arguments.formats]:
-        with tempfile.TemporaryDirectory() as folder:
-            costs[name] = measure(name, arguments, Path(folder))
-        print(f"{name:16}{costs[name]:6.2f} µs{costs[name] / costs['native']:6.2f} ×", flush=True)
+    packets = {name: packets_of(name, arguments) for name in ["native", *arguments.formats]}
+    runs = {name: [] for name in packets}
+    for _ in range(arguments.runs):  # by turns, so that a slow spell of the machine falls on all
+        for name, costs in runs.items():
+            with tempfile.TemporaryDirectory() as folder:
+                costs.append(measure(name, packets[name], arguments, Path(folder)))
+    for name, costs in runs.items():
+        cost, spread = median(costs), f"{min(costs):.2f} to {max(costs):.2f}"
+        print(f"{name:16}{cost:6.2f} µs{cost / median(runs['native']):6.2f} ×   ({spread})")
 
 
 if __name__ == "__main__":

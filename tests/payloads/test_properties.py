@@ -16,9 +16,12 @@ from pitwatch.drafting.site_text import Header, checked
 from pitwatch.drafting.survey import Survey
 from pitwatch.drafting.survey_text import draft_from
 from pitwatch.inputs.payloads.filters import overlap
+from pitwatch.inputs.payloads.json_paths import PathDecoder, Paths
 from pitwatch.inputs.payloads.line_protocol import decode_lines
 from pitwatch.inputs.payloads.scaling import scaler
 from pitwatch.inputs.payloads.sparkplug_metrics import Device, parse
+from pitwatch.inputs.payloads.stamps import epoch_reader
+from pitwatch.inputs.payloads.statuses import StatusMap
 
 quick = settings(
     derandomize=True, deadline=None, max_examples=40, suppress_health_check=list(HealthCheck)
@@ -137,20 +140,52 @@ def test_a_float32_keeps_its_value_and_loses_its_noise(single, digits, places):
 
 oddities = [{"is_null": True}, {"is_historical": True}, {"quality": 0}, {"name": "c"}, {"ts": 0}]
 oddities += [{"alias": 9}, {"alias": None}, {"int_value": 1}, {"is_null": False}]
+oddities += [{"name": "a"}, {"name": "b", "alias": 0}, {"name": "d", "int_value": 200}]
+KINDS = [{}, {"double_value": 0.3}, {"int_value": 65_535}, {"long_value": 2**64 - 2}]
+KINDS += [{"boolean_value": True}, {"string_value": "0.4"}]
 
 
-@settings(quick, max_examples=150)
-@given(st.lists(st.tuples(st.integers(0, 1), st.sampled_from([{}] * 9 + oddities)), max_size=3))
-def test_reading_by_columns_agrees_with_reading_each_metric(rows):
+@settings(quick, max_examples=300)
+@given(
+    st.lists(
+        st.tuples(st.integers(0, 1), st.sampled_from(KINDS), st.sampled_from([{}] * 20 + oddities)),
+        max_size=4,
+    ),
+    st.booleans(),
+)
+def test_reading_by_columns_agrees_with_reading_each_metric(rows, is_named):
     device = Device("g/n")
-    device.read_birth(parse(sparkplug(1, 0, metric("a", alias=0), metric("b", alias=1))))
-    made = [
-        metric(**{"alias": alias, "value": 0.1 * number, "ts": 7 + number} | oddity)
-        for number, (alias, oddity) in enumerate(rows)
-    ]
-    payload = sparkplug(5, 1, *made)
-    floats = device.read_floats(parse(payload), payload)
-    assert floats == device.read(parse(payload), 0) or (floats is None and any(o for _, o in rows))
+    born = metric("a", alias=0), metric("b", 0, 1, TYPES.Int16), metric("d", datatype=0)
+    device.read_birth(parse(sparkplug(1, 0, *born)))
+    made = []
+    for number, (alias, kind, oddity) in enumerate(rows):
+        known = {"name": "ab"[alias]} if is_named else {"alias": alias}
+        made.append(metric(**known | {"value": 0.1 * number, "ts": 7 + number} | kind | oddity))
+    payload = sparkplug(5, 1, *made * 16)
+    columns = device.read_columns(parse(payload), payload)
+    is_odd = any(oddity for *_, oddity in rows)
+    assert columns == device.read(parse(payload), 0) or (columns is None and is_odd)
+
+
+FIELDS = st.sampled_from([0, 1, 1.0, True, None, "0", "x", 0.42, [], 10**30])
+
+
+@settings(quick, max_examples=200)
+@given(
+    st.lists(
+        st.fixed_dictionaries({"p": st.just("T1") | FIELDS}, optional=dict.fromkeys("vts", FIELDS)),
+        max_size=3,
+    )
+)
+def test_flat_records_read_as_any_others(records):
+    def read(path):
+        paths = Paths(
+            records="data", tag=path("p"), value=path("v"), time=path("t"), status=path("s")
+        )
+        decode = PathDecoder(paths, epoch_reader("ms"), StatusMap({"1": "fault"}, {}, "s"))
+        return decode(json.dumps({"data": records}).encode())
+
+    assert read(str) == read(lambda key: f'["{key}"]')
 
 
 @settings(quick, max_examples=200)

@@ -38,6 +38,7 @@ class _Lead:
 
 _Target = SensorPoint | _Lead | tuple[_Lead, ...] | str
 """A sensor that takes values as they are, one that needs more, any others, or an unknown tag."""
+_NONE_KNOWN: Mapping[tuple[str, str], _Target] = {}
 
 
 class Feed:
@@ -63,12 +64,11 @@ class Feed:
     ) -> None:
         """`is_second`: a narrower source has read it, so it is for sensors that name this one."""
         self.messages += 1
-        intake, wall = self._engine.intake, self._engine.timeline.wall
-        take, find = intake.take, self._known.get(topic, {}).get
+        intake, known = self._engine.intake, self._known.get(topic, _NONE_KNOWN)
         unknown, example, has_status = 0, "", False
         for sample in samples:
             device, name, ts, value, bits = sample
-            target = find((device, name))
+            target = known.get((device, name))
             if target is None:
                 if sample is FLAW:
                     if not is_second:
@@ -78,7 +78,7 @@ class Feed:
                     has_status = True
                     continue
                 target = self._resolve(topic, device, name, is_second)
-                find = self._known.get(topic, {}).get
+                known = self._known.get(topic, _NONE_KNOWN)
             if type(value) is not float:
                 value = number(value)
             if type(target) is SensorPoint:
@@ -97,9 +97,9 @@ class Feed:
             if bits or came:
                 intake.examine(point, ts, value, bits | came)
             elif ts is not None:
-                take(point, ts, value)
-            elif point.ts < wall and not point.troubled:
-                take(point, wall, value)
+                intake.take(point, ts, value)
+            elif point.ts < (wall := self._engine.timeline.wall) and not point.troubled:
+                intake.take(point, wall, value)
             else:
                 intake.examine(point, None, value, GOOD)
         if unknown:

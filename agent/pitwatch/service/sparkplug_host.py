@@ -34,6 +34,7 @@ ANSWER_MS = 3_000
 _FIRST_WAIT_MS, _LONGEST_WAIT_MS = 5_000, 60_000
 _CALLS_TO_THE_UNHEARD = 3
 _REVIEW_MS = 1_000
+_DATA = ("NDATA", "DDATA")
 _NO_TOPIC = b""  # a device's path says all that its topics do
 
 _DIED = Words("its Sparkplug node or device has gone offline", "所属 Sparkplug 节点或设备已离线")
@@ -80,13 +81,17 @@ class SparkplugHost:
         if (address := address_of(topic)) is None:
             return
         nodes, now = self._nodes, self._engine.timeline.now
+        kind, node, device = address
         if payload is None:
             nodes.note_loss(address, now)
             raise Undecodable("too large")
+        is_usual = not came and kind in _DATA and device not in self._in_other_units
+        if is_usual and (samples := nodes.read_data(node, device, payload, now)) is not None:
+            self.feed.deliver(_NO_TOPIC, samples, came, is_second)
+            return
         samples = nodes.read(address, payload, not came, now)
         if nodes.unknown_aliases:
-            self._rejections.add("unknown alias", topic, address.node, now, nodes.unknown_aliases)
-        kind, node, device = address
+            self._rejections.add("unknown alias", topic, node, now, nodes.unknown_aliases)
         if nodes.newborn:
             self._check_units(nodes.newborn)
         if doubted := self._in_other_units.get(device):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
+import msgspec
+
 from pitwatch.inputs.native import Undecodable
 from pitwatch.inputs.payloads.samples import (
     FLAW,
@@ -61,20 +63,21 @@ class PathDecoder:
         named = paths.device, paths.tag, paths.value, paths.time, paths.status
         self._device, self._tag, self._value, self._time, self._status = map(_getter, named)
         self._not_readings = {".".join(steps_of(path)).removeprefix("$.") for path in named if path}
-        keys = tuple(path or "" for path in named[1:])
-        is_plain = paths.tag and not paths.device and all(map(_PLAIN.fullmatch, keys))
-        self._plain_keys = keys if is_plain else ()
+        self._decode_plain = _plain_decoder(paths, self._records)
         self._has_top_status = steps_of(paths.status or "")[:1] == ["$"]
 
     def __call__(self, payload: bytes) -> list[Sample]:
+        if self._decode_plain:
+            try:
+                return self._read_plain(self._decode_plain(payload))
+            except (ValueError, RecursionError):
+                pass
         body = parse_json(payload)
         get_device, get_tag, get_value = self._device, self._tag, self._value
         get_time, get_status = self._time, self._status
         samples: list[Sample] = []
         found = self._find_records(body) if self._records else (("", body),)
         for keys, records in found:
-            if self._plain_keys and type(records) is list:
-                records = self._add_plain(samples, keys, records)
             for record in listed(records):
                 device = keys
                 if get_device:
@@ -112,24 +115,19 @@ class PathDecoder:
         ts = None if time is None else self._read_stamp(time)
         return [(label(device) or "", WHOLE_DEVICE, ts, None, bits)]
 
-    def _add_plain(self, samples: list[Sample], device: str, records: list[Any]) -> list[Any]:
-        """The usual case, in half the time. Returns the records from the first that is unusual."""
-        tag, value, time, status = self._plain_keys
+    def _read_plain(self, records: list[Any]) -> list[Sample]:
+        """A message's records mostly share their time and their status."""
+        samples: list[Sample] = []
+        has_time, has_status = self._time is not None, self._status is not None
         last_stamp = last_status = _MISSING
-        ts, bits, done = None, GOOD, len(samples)
-        try:
-            for record in records:
-                if type(name := record[tag]) is not str:
-                    break
-                if time and (stamp := record[time]) != last_stamp:
-                    last_stamp, ts = stamp, self._read_stamp(stamp)
-                # True equals 1 in Python, yet as a status it is another code.
-                if status and (code := record[status]) is not last_status:
-                    last_status, bits = code, self._meaning_of(code)
-                samples.append((device, name, ts, record[value], bits))
-        except (KeyError, TypeError):
-            pass
-        return records[len(samples) - done :]
+        ts, bits = None, GOOD
+        for record in records:
+            if has_time and record.time != last_stamp:
+                last_stamp, ts = record.time, self._read_stamp(record.time)
+            if has_status and record.status != last_status:
+                last_status, bits = record.status, self._meaning_of(record.status)
+            samples.append(("", record.tag, ts, record.value, bits))
+        return samples
 
     def _find_records(self, body: Any) -> list[tuple[str, Any]]:
         """The keys that `*` passes through name the device."""
@@ -166,6 +164,23 @@ class PathDecoder:
                 samples.append((device, name, ts, value, bits))
             else:
                 self._add_fields(samples, value, name, depth + 1, device, ts, bits)
+
+
+def _plain_decoder(paths: Paths, steps: list[str]) -> Callable[[bytes], list[Any]] | None:
+    """For the usual shape, a list of flat records, in half the time. It refuses any other."""
+    roles = {"tag": paths.tag, "value": paths.value, "time": paths.time, "status": paths.status}
+    keys = {role: path for role, path in roles.items() if path}
+    is_flat = all(map(_PLAIN.fullmatch, [*keys.values(), *steps])) and len(steps) < 2
+    if not (is_flat and paths.tag and not paths.device and len({*keys.values()}) == len(keys)):
+        return None
+    # No booleans: True equals 1 in Python, yet as a status it is another code.
+    fields = [(role, str if role == "tag" else str | int | float | None) for role in keys]
+    records: Any = list[msgspec.defstruct("Record", fields, rename=keys, gc=False)]  # type: ignore[misc]
+    if not steps:
+        return msgspec.json.Decoder(records).decode
+    message = msgspec.defstruct("Message", [("records", records)], rename={"records": steps[0]})
+    decode: Callable[[bytes], Any] = msgspec.json.Decoder(message).decode
+    return lambda payload: decode(payload).records
 
 
 def _descend(keys: str, node: Any, step: str) -> Iterator[tuple[str, Any]]:

@@ -41,7 +41,7 @@ def parse_json(payload: bytes) -> Any:
 def number(value: Any) -> float:
     """NaN for anything but a number or its digits: null and false must never read as zero."""
     kind = type(value)
-    if kind is float or kind is int or (kind is str and value.isascii() and "_" not in value):
+    if (kind is str and value.isascii() and "_" not in value) or kind is int or kind is float:
         try:
             return float(value)
         except (ValueError, OverflowError):

@@ -72,6 +72,24 @@ class Nodes:
         """The last message was this one's birth."""
         self._metrics = 0
 
+    def read_data(self, name: str, path: str, payload: bytes, now: int) -> list[Sample] | None:
+        """Nearly every message: live, in its turn, and of a known device. Otherwise None."""
+        node = self.nodes.get(name)
+        if node is None or node.missing or (device := node.devices.get(path)) is None:
+            return None
+        try:
+            body = parse(payload)
+            if (seq := body.seq) != node.next_seq:
+                return None
+            samples = len(payload) > _LARGE_BYTES and device.read_columns(body, payload)
+            samples = samples or device.read(body, GOOD)
+        except Undecodable:
+            return None
+        if device.unknown_aliases:
+            return None
+        node.heard, node.next_seq = now, (seq + 1) % 256
+        return samples
+
     def read(self, address: Address, payload: bytes, is_live: bool, now: int) -> list[Sample]:
         """A retained or queued message belongs to no session: only its named metrics are read."""
         kind, name, path = address
@@ -107,12 +125,6 @@ class Nodes:
             if device is None:
                 device = Device(path)
                 node.lacks_birth |= is_live or not node.is_born
-            if (
-                len(payload) > _LARGE_BYTES
-                and not node.missing
-                and (floats := device.read_floats(body, payload))
-            ):
-                return floats
             samples = device.read(body, UNSYNCED if node.missing else GOOD)
         except Undecodable:
             if is_live:

@@ -43,7 +43,12 @@ _MESSAGES = {
         "are_historical": (5, "*bool"),
         "are_null": (7, "*bool"),
         "properties": (9, "*bytes"),
-        "floats": (12, "*float"),
+        "int_value": (10, "*uint32"),
+        "long_value": (11, "*uint64"),
+        "float_value": (12, "*float"),
+        "double_value": (13, "*double"),
+        "boolean_value": (14, "*bool"),
+        "string_value": (15, "*bytes"),
     },
     "Template": {"metrics": (2, "*Metric"), "is_definition": (5, "bool")},
     "PropertySet": {"keys": (1, "*bytes"), "values": (2, "*PropertyValue")},
@@ -76,4 +81,4 @@ def _classes(*names: str) -> list[Any]:
     return [message_factory.GetMessageClass(pool.FindMessageTypeByName(name)) for name in names]
 
 
-Payload, Table = _classes("Payload", "Table")
+Payload, Metric, Table = _classes("Payload", "Metric", "Table")
