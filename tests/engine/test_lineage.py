@@ -164,10 +164,10 @@ def test_a_station_that_loses_its_model_says_so(rig, how, left, more, readings, 
 
 def test_a_stage_that_the_gases_reach_outlives_the_model(rig):
     mine = rig(station('model = "shipped:goaf-temperature"'))
-    steadily(mine, HEATING | {"G.co": 500}, 1)
+    steadily(mine, HEATING | {"G.co": 150}, 1)
     assert mine.reload(station('model = "auto"'))[0] == "updated G.stage.high alarm"
     assert "model has been removed" in mine.events[-2].message and mine.events[-2].action
-    assert steadily(mine, HEATING | {"G.co": 500}, 1) == ["deescalated G.stage.high warning"]
+    assert steadily(mine, HEATING | {"G.co": 150}, 1) == ["deescalated G.stage.high warning"]
 
 
 @pytest.mark.parametrize("minutes", [2, 7])

@@ -132,6 +132,11 @@ def test_a_neighbour_does_not_clear_it_while_the_target_is_silent_and_not_yet_st
     assert "cleared ahead.high warning" in hold(mine, QUIET, 10)
 
 
+def test_a_changed_chance_goes_on_the_record(mine, bundle):
+    assert mine.reload(*SENSORS, model(bundle, "warn_at_chance = 0.9")) == ["settings_changed"]
+    assert mine.last.message.endswith("warn_at_chance 0.9")
+
+
 def test_it_never_says_no_longer_likely_of_what_is_still_likely(bundle, tmp_path):
     log = write_log(tmp_path / "log.csv", *face(1500, seed=5, level=0.51))
     site = write_site(tmp_path, *SENSORS, model(bundle, "warn_at_chance = 0.95"))

@@ -220,3 +220,9 @@ def test_misread_pressures_end_no_weighting_and_teach_no_ordinary_load(rig):
     ]
     shears(rig, 4)
     assert not rig.engine.board.is_active("F.weighting.high")
+
+
+def test_a_changed_rating_goes_on_the_record(tmp_path):
+    rig = Rig(tmp_path, face())
+    assert rig.reload(face().replace("10000", "12000")) == ["settings_changed"] * 2
+    assert "rated_kn 12000" in rig.events[0].message and "yield_mpa 47.75" in rig.last.message

@@ -412,3 +412,18 @@ def test_steady_co_reaches_a_stage_of_the_default_plan_where_no_ratio_does(
     rig = Rig(tmp_path, station("" if air else 'gases = ["co"]'))
     events = about(sample(rig, air | {"co": ppm}) + sample(rig, air | {"co": ppm}))
     assert events == [f"raised G.stage.high {level}"] * bool(level)
+
+
+def test_conditions_that_differ_only_on_the_limit_itself_are_two(tmp_path):
+    plan = one_stage('any = [{ of = "co", at_or_above = 50 }]')
+    plan += '[[plan.stage]]\nname = "t"\nlevel = "alarm"\nany = [{ of = "co", above = 50 }]\n'
+    rig = Rig(tmp_path, planned(plan=plan))
+    assert sample(rig, CALM | {"co": 50}) == ["raised G.stage.high warning"]
+
+
+def test_a_changed_trigger_level_goes_on_the_record(tmp_path):
+    rig = Rig(tmp_path, planned())
+    looser = planned(plan=PLAN.replace("at_or_above = 1 ", "at_or_above = 3 "))
+    assert rig.reload(looser) == ["settings_changed"]
+    was, _, is_now = rig.last.message.partition("is now")
+    assert "2: any [graham ≥ 1]" in was and "2: any [graham ≥ 3]" in is_now

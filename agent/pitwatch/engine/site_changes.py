@@ -5,6 +5,8 @@ import msgspec
 from pitwatch.alarms.board import Board
 from pitwatch.engine.estimates import Bundles
 from pitwatch.site.description import Limit, Signal, Site
+from pitwatch.site.forecasts import ForecastModel
+from pitwatch.site.hazards.parts import Stage
 from pitwatch.words import Words
 
 FACT = "settings"
@@ -18,6 +20,15 @@ def record_changes(site: Site, bundles: Bundles, before: bytes | None, board: Bo
     for model in site.models:
         if not isinstance(bundle := model.bundle_or_problem(bundles), str):
             now[model.output.id] += f"; model {bundle.manifest.sha256[:12]}"
+        if isinstance(model, ForecastModel) and model.output.limits:
+            now[model.output.id] += f"; warn_at_chance {model.warn_at_chance:.4g}"
+    # These signals are codes, whose limits stay the same when the thresholds behind them move.
+    for station in site.stations:
+        for number, stage in enumerate(station.stages, 1):
+            now[f"{station.id}.stage"] += f"; {number}: {_describe_stage(stage)}"
+    for face in site.faces:
+        now[f"{face.id}.weighting"] += f"; rated_kn {face.rated_kn:g}, {face.kn_per_mpa:.4g} kN/MPa"
+        now[f"{face.id}.overloaded"] += f"; yield_mpa {face.leg_rules.yield_mpa:.4g}"
     encoded = msgspec.json.encode(now)
     if before is None or before == encoded:
         return encoded
@@ -42,13 +53,22 @@ def record_changes(site: Site, bundles: Bundles, before: bytes | None, board: Bo
 
 def _describe(signal: Signal) -> str:
     """In signs and the site file's own keys, which read the same in either language."""
-    return ", ".join([f"unit {signal.unit or '1'}", *map(_describe_limit, signal.limits)])
+    limits = (f"{limit.level.word} {_describe_limit(limit)}" for limit in signal.limits)
+    return ", ".join([f"unit {signal.unit or '1'}", *limits])
+
+
+def _describe_stage(stage: Stage) -> str:
+    return " ".join(
+        f"{key} [{', '.join(f'{each.of} {_describe_limit(each.limit)}' for each in conditions)}]"
+        for key, conditions in (("any", stage.any_of), ("all", stage.all_of))
+        if conditions
+    )
 
 
 def _describe_limit(limit: Limit) -> str:
     signs = ("<", "≤") if limit.direction == "low" else (">", "≥")
     trend = f"{limit.direction} " if limit.within_s else ""
-    text = f"{limit.level.word} {trend}{signs[limit.inclusive]} {limit.value:.10g}"
+    text = f"{trend}{signs[limit.inclusive]} {limit.value:.10g}"
     if limit.clear is not None:
         text += f" clear {limit.clear:.10g}"
     for key in ("within_s", "on_delay_s", "off_delay_s"):

@@ -135,7 +135,8 @@ class Triggers:
 
 def _key(condition: Condition) -> str:
     limit = condition.limit
-    return f"{condition.of} {limit.direction}|{limit.value} {limit.clear} {limit.within_s}"
+    threshold = limit.value, limit.inclusive, limit.clear, limit.within_s
+    return f"{condition.of} {limit.direction}|{threshold}"
 
 
 def _trend_key(key: str) -> str:
