@@ -86,7 +86,7 @@ def test_nothing_crashes_the_agent(mine, sent):
 @quick
 @given(st.lists(messages, min_size=3, max_size=8))
 def test_whatever_is_heard_the_draft_is_valid(sent):
-    header = Header("test", "UTC", "none", {"url": "mqtt://127.0.0.1"}).text()
+    header = Header("test", "UTC", "none", "en", {"url": "mqtt://127.0.0.1"}).text()
     survey = Survey(checked(header)[0].zone)
     for topic, payload in [*sent, ("mine/test/sensors/T9", b"1")]:
         survey.hear(topic, payload, False, START / 1000)
