@@ -7,7 +7,6 @@ from collections.abc import Collection
 from pitwatch.alarms.events import Event, encode_event
 from pitwatch.engine.core import Engine
 from pitwatch.engine.estimates import Bundles
-from pitwatch.models.loading import load_bundles
 from pitwatch.mqtt.link import Link
 from pitwatch.mqtt.outbox import Outbox, Retained
 from pitwatch.mqtt.topics import Topics
@@ -17,6 +16,7 @@ from pitwatch.service.duties import Duty
 from pitwatch.service.health import HEARTBEAT_MS, Health, offline_status
 from pitwatch.service.housekeeping import Housekeeping
 from pitwatch.service.listener import Listener
+from pitwatch.service.model_guard import load_guarded
 from pitwatch.service.receiver import Receiver
 from pitwatch.service.recollection import Recollection
 from pitwatch.service.reloading import Reloaded, Reloader
@@ -39,7 +39,7 @@ class Agent:
     def __init__(self, site: Site) -> None:
         self._topics = topics = Topics(site.id)
         store = Store(site.data_dir, [broker.section for broker in site.brokers], _wall_ms())
-        bundles = load_bundles(site.bundle_folders)
+        bundles = load_guarded(site)
         self._listener = listener = Listener()
         self._now = listener.now
         self._retained: Retained = {

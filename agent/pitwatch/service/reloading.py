@@ -9,7 +9,7 @@ from pitwatch.alarms.board import Board
 from pitwatch.alarms.events import Cause, Order
 from pitwatch.engine.estimates import Bundles
 from pitwatch.errors import UserError
-from pitwatch.models.loading import load_bundles
+from pitwatch.service.model_guard import load_guarded
 from pitwatch.site.description import Level, Model, Site
 from pitwatch.site.ledger import read_ledger
 from pitwatch.site.load import load_site, with_ledger
@@ -97,7 +97,7 @@ def _read_again(present: Reloaded, with_file: bool) -> Reloaded:
     new = load_site(old.path) if with_file else with_ledger(old, read_ledger(old.data_dir))
     if (old.id, old.data_dir, old.brokers) != (new.id, new.data_dir, new.brokers):
         raise UserError("the site's id, data_dir and brokers change only with a restart")
-    bundles = load_bundles(new.bundle_folders)
+    bundles = load_guarded(new)
     broken_before = {model.output.id for model in old.models if _problem(model, present.bundles)}
     for model in new.models:
         if (problem := _problem(model, bundles)) and model.output.id not in broken_before:

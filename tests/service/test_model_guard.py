@@ -1,0 +1,46 @@
+import os
+import signal
+
+import pytest
+
+from helpers.live import until
+from helpers.sites import sensor
+
+MODEL = """
+[[model]]
+id = "G.temperature"
+bundle = "shipped:goaf-temperature"
+allow_simulated = true
+inputs = { distance = 50, o2 = 15, co2 = 0.5, ch4 = "T1" }
+"""
+
+
+@pytest.mark.parametrize(
+    ("failure", "reason"),
+    [
+        ("import os; os.kill(os.getpid(), 11)", "Segmentation fault"),
+        ("raise ImportError('no libstdc++')", "no libstdc++"),
+    ],
+)
+def test_measured_alarms_outlive_a_broken_runtime(
+    tmp_path, broker, gateway, control_room, failure, reason
+):
+    broken = tmp_path / "broken/onnxruntime.py"
+    broken.parent.mkdir()
+    broken.write_text(failure)
+    path = os.pathsep.join(filter(None, [str(broken.parent), os.environ.get("PYTHONPATH")]))
+    agent = gateway(broker, sensor(), MODEL, env={"PYTHONPATH": path})
+    if "kill" in failure:
+        assert agent.process.wait() == -signal.SIGSEGV
+        agent.start()
+    room = control_room(broker).await_agent()
+    room.send(1.1)
+    room.await_event("raised", "T1.high")
+    assert reason in until(lambda: room.alarms.get("G.temperature.fault"))["message"]
+
+    broken.unlink()
+    agent.process.send_signal(signal.SIGHUP)
+    room.await_event("reloaded")
+    room.send(0.3)
+    room.await_event("cleared", "G.temperature.fault")
+    assert not (agent.data / "loading-models").exists()
