@@ -111,6 +111,12 @@ def test_a_change_where_no_agent_runs_says_how_to_reach_one(rig, tmp_path):
     assert "add --live" in pitwatch("models", "list", rig.site.path).err
 
 
+def test_a_station_is_told_which_key_gives_the_missing_input(tmp_path):
+    site = write_site(tmp_path, STATION.replace("distance_m = 40\n", ""))
+    outcome = pitwatch("models", "install", site, line(tmp_path / "a", input="distance"), "G1.*")
+    assert outcome.status == 1 and "distance_m" in outcome.err
+
+
 def test_paths_in_an_archive_are_never_followed(rig, tmp_path):
     with zipfile.ZipFile(packed := tmp_path / "odd.zip", "w") as archive:
         for path in line(tmp_path / "new", offset=5).iterdir():

@@ -10,6 +10,8 @@ from pitwatch.site.load import with_ledger
 from pitwatch.site.slots import FORECAST_TASK, SHADOW_SUFFIX
 from pitwatch.tasks import ANY_TABLE
 
+_STATION_INPUTS = ". A [[station]] gives a model its distance_m and its gases"
+
 
 def check_fit(site: Site, ledger: Ledger, change: Change) -> None:
     if change.action == "end-shadow":
@@ -30,7 +32,9 @@ def check_fit(site: Site, ledger: Ledger, change: Change) -> None:
             if change.action != "rollback":
                 _check_kind(site, id_, model, bundle.manifest.task)
         except BundleError as error:
-            raise UserError(f"{id_}: {error}") from None
+            is_station = any(id_ == f"{station.id}.temperature" for station in site.stations)
+            lacks_input = is_station and "add the input" in str(error)
+            raise UserError(f"{id_}: {error}{_STATION_INPUTS * lacks_input}") from None
     sound = {model.output.id for model in site.models if not model.problem}
     for model in tried.models:
         if model.problem and model.output.id in sound:
