@@ -9,6 +9,7 @@ from helpers.bundles import AIR, ROCK, line, model
 from helpers.commands import pitwatch
 from helpers.rig import Rig
 from helpers.sites import write_site
+from pitwatch.models.manifest import shipped_folder
 from pitwatch.site.ledger import ledger_path
 from pitwatch.site.load import draft_site, load_site
 
@@ -112,8 +113,8 @@ def test_a_change_where_no_agent_runs_says_how_to_reach_one(rig, tmp_path):
 
 
 def test_a_station_is_told_which_key_gives_the_missing_input(tmp_path):
-    site = write_site(tmp_path, STATION.replace("distance_m = 40\n", ""))
-    outcome = pitwatch("models", "install", site, line(tmp_path / "a", input="distance"), "G1.*")
+    site = write_site(tmp_path, STATION.replace("distance_m = 40", "allow_simulated = true"))
+    outcome = pitwatch("models", "install", site, shipped_folder() / "goaf-temperature")
     assert outcome.status == 1 and "distance_m" in outcome.err
 
 
