@@ -109,3 +109,12 @@ def test_a_backlog_longer_than_the_window_clears_nothing(broker, control_room, g
     assert room.await_event(alarm="T1.high", level="critical")["type"] == "escalated"
     assert not room.matching("cleared", "T1.high")
     until(lambda: room.publish("sensors/T1", "0.1") and room.matching("cleared", "T1.high"))
+
+
+def test_a_stamps_unit_is_never_guessed_from_its_size(mine):
+    pit = mine(source("thingsboard"), sensor())
+    pit.send("gw/x", {"T1": 1.1})
+    in_seconds = pit.now // 1000
+    assert CLEARED[0] not in pit.send("gw/x", {"ts": in_seconds, "values": {"T1": 0.1}})
+    pit.send(OWN, {"ts": 86_400_000, "value": 0.1})
+    assert pit.times[1:] == [in_seconds, 86_400_000]
