@@ -245,6 +245,17 @@ def test_a_steady_input_still_counts_in_what_is_derived_from_it(node):
     assert [event.split()[0] for event in edge.send("NDATA", metric("A", 30))] == ["cleared"]
 
 
+@pytest.mark.parametrize("steady_s", [30, 200])
+def test_a_steady_input_still_counts_after_a_reload(node, steady_s):
+    legs = [sensor(id, "[]", "leg_pressure", "MPa") for id in "AB"]
+    limits = '[{ level = "alarm", at_or_above = 9000 }]'
+    support = f'[[support]]\nid = "S"\nlegs = ["A", "B"]\nbore_mm = 400\nlimits = {limits}\n'
+    edge = node(host(), *legs, support)
+    edge.send("NBIRTH", metric("A", 30), metric("B", 30), then_wait=steady_s)
+    edge.pit.reload(host(), *legs, support)
+    assert edge.pit.wait(100) + edge.send("NDATA", metric("A", 45)) == ["raised S.high alarm"]
+
+
 @pytest.mark.parametrize(
     ("unit", "more", "quality"),
     [

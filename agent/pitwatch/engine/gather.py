@@ -177,14 +177,18 @@ class Gatherer:
             self._on_row(ts, values, quality)
 
     def _resume(self, points: list[Point]) -> None:
-        """After a restart a slow input, such as a daily distance, is good until it is stale."""
+        """After a restart a slow input, such as a daily distance, is good until it is stale.
+
+        After a reload it is good until its sensor says otherwise, however long it has been steady.
+        """
         now, resumed = self._timeline.now, False
         for column, point in zip(self._columns, points, strict=True):
             is_unheard = column.present[2] & _NOT_YET_HEARD and not column.waiting
             if is_unheard and isinstance(point, SensorPoint) and not point.quality & ~RESTORED:
                 left = point.stale_ms - abs(now + point.offset - point.ts)
-                if left > 0:
+                if left > 0 or not point.quality:
                     column.present, resumed = (point.ts, point.value, GOOD), True
+                if left > 0 and point.quality:
                     self._timeline.at(now + left, partial(_expire, column, column.present))
         if resumed:
             self._emit_present(RESTORED)  # the last row may have been waiting when the run ended
