@@ -97,4 +97,16 @@ def test_an_on_delay_does_not_outlive_its_limit(rig):
     mine = rig(delayed)
     mine.send(1.1)
     mine.reload(sensor(limits="[]"))
+    mine.send(0.1)
     assert mine.reload(delayed) + mine.wait(20) == ["settings_changed"]
+
+
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_only_an_engine_that_is_stored_takes_checkpoints(rig, monkeypatch, is_stored):
+    monkeypatch.setattr("pitwatch.engine.core.GENERATION", 20)
+    engine = rig().engine
+    engine.is_stored, point, checkpoints = is_stored, engine.sensors["T1"], []
+    for number in range(100):
+        engine.intake.take(point, engine.timeline.now + number, 0.1)
+        checkpoints.append(engine.collect().checkpoint)
+    assert any(checkpoints) == is_stored and len(point.times) <= 40

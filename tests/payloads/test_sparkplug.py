@@ -245,6 +245,16 @@ def test_a_steady_input_still_counts_in_what_is_derived_from_it(node):
     assert [event.split()[0] for event in edge.send("NDATA", metric("A", 30))] == ["cleared"]
 
 
+def test_a_tightened_limit_meets_a_steady_value_and_a_loosened_one_clears_nothing(node):
+    edge = node()
+    edge.birth(0.9), edge.pit.wait(200)
+    for limit, is_new in ((0.8, True), (0.8, False), (2, False)):
+        told, limits = len(edge.pit.rig.events), f'[{{ level = "alarm", at_or_above = {limit} }}]'
+        edge.pit.reload(host(), sensor(limits=limits, more='tag = "CH4"'))
+        found = [event.type for event in edge.pit.rig.events[told:] if event.kind == "limit"]
+        assert found == ["raised"] * is_new
+
+
 @pytest.mark.parametrize("steady_s", [30, 200])
 def test_a_steady_input_still_counts_after_a_reload(node, steady_s):
     legs = [sensor(id, "[]", "leg_pressure", "MPa") for id in "AB"]

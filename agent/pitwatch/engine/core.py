@@ -61,6 +61,8 @@ class Engine:
         self.timeline = timeline = Timeline(now, skew)
         self.board = board = Board(timeline, site.zone, memory.next_seq, memory.alarms)
         self.journal = bytearray()
+        self.is_stored = True
+        """A driver that stores nothing turns this off, and is spared the checkpoints."""
         self.readings = 0
         """How many readings and computed values have been collected."""
         self.points: dict[str, Point] = {
@@ -119,7 +121,8 @@ class Engine:
         """`everything`: the store is new, so unchanged state is wanted too."""
         board = self.board
         self.readings += len(self.journal) // RECORD.size
-        takes_checkpoint = everything or self.readings >= self._checkpoint_at
+        ends_generation = everything or self.readings >= self._checkpoint_at
+        takes_checkpoint = everything or (ends_generation and self.is_stored)
         if takes_checkpoint:
             self.hazards.save()  # the journal after the checkpoint then brings it up to date
             self.accuracy.save()
@@ -138,9 +141,10 @@ class Engine:
             self.facts |= changes.facts
         if everything:
             changes.facts = dict(self.facts)
-        if takes_checkpoint:
+        if ends_generation:
             self._checkpoint_at = self.readings + GENERATION
             self.intake.copies.forget_oldest(self.sensors.values())
+        if takes_checkpoint:
             changes.checkpoint = take_checkpoint(self.points.values())
         return changes
 

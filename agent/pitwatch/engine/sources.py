@@ -115,6 +115,8 @@ class Source:
         point.quality, point.times, point.values = old.quality, old.times, old.values
         point.offset, point.own_clock, point.drift = old.offset, old.own_clock, old.drift
         point.heard, point.calibrated = old.heard, old.calibrated
+        if point.signal.limits != old.signal.limits:
+            self._meet_new_limits(point)
         self._watch_silence(point)
 
     def bad_reading(self, point: SensorPoint, ts: int, value: float, quality: int) -> None:
@@ -169,6 +171,14 @@ class Source:
             signal, "clock", ts, value, Words("its clock is right again", "时钟恢复正常")
         )
         point.troubled = not (is_sound and is_punctual)
+
+    def _meet_new_limits(self, point: SensorPoint) -> None:
+        """A steady or slow sensor may not send again for hours. Its last reading can only raise."""
+        quality, now = point.quality, self._timeline.now
+        if not quality & (readings.NO_VALUE | readings.LATE):
+            for watch in point.watches:
+                if not watch.rise:
+                    watch.judge(point.ts, point.value, quality | readings.RESTORED, now)
 
     def _resume_silences(self) -> None:
         """A restart gives a slow sensor a moment's grace, and not its whole period again."""
