@@ -121,7 +121,7 @@ def main():
     add("what", choices=("pages", "agent", "drawn"))
     add("--sensors", type=int, default=2000)
     add("--alarms", type=int, default=500)
-    add("--events", type=int, default=40, help="further alarms raised or cleared each second")
+    add("--events", type=int, default=100, help="further alarms raised or cleared each second")
     add("--seed", type=int, default=1, help="another seed gives another mine")
     add("--seconds", type=float, default=4, help="of each arm's turn")
     add("--rounds", type=int, default=16)

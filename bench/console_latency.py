@@ -2,10 +2,12 @@
 
 A p99 is made by a few stalls, and a machine has stalls of its own. So the arms take turns in
 random order, and one arm only repeats the first: its difference from that one is the noise.
+A turn is taken again if other programs worked during it, whatever its arm and its result.
 """
 
 import json
 import random
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -15,6 +17,7 @@ from itertools import cycle, islice
 from urllib.parse import urlsplit
 
 import numpy as np
+import psutil
 from websockets.sync.client import connect
 
 from console_mine import console
@@ -31,6 +34,10 @@ PAGES = {
     "gateways": ([], 1),
 }
 TEN_PAGES = list(islice(cycle(PAGES), 10))
+KERNEL_THREADS = 2
+"""Their parent. They work for the agent too."""
+DISTURBED_ABOVE = 0.02
+"""The share of a core that other programs may take during a turn."""
 
 
 @contextmanager
@@ -71,6 +78,17 @@ def pages_elsewhere(url):
         job.result()
 
 
+def cpu_of_others():
+    """By process; one that has ended counts for its parent."""
+    me = psutil.Process()
+    own = {process.pid for process in (me, *me.children(recursive=True))}
+    return {
+        process.pid: sum(process.info["cpu_times"][:4])
+        for process in psutil.process_iter(["cpu_times", "ppid"])
+        if process.pid not in own and process.info["ppid"] != KERNEL_THREADS
+    }
+
+
 def time_agent(mine, pages, rounds, seconds):
     """`pages(url)` keeps ten pages open."""
     shares, sizes = [], []
@@ -85,13 +103,18 @@ def time_agent(mine, pages, rounds, seconds):
             sizes.append(child.peak_rss_mib())
 
     def measure():
-        time.sleep(0.2)
-        start = time.monotonic()
-        time.sleep(seconds)
-        end, found = time.monotonic(), []
-        while not found or found[-1][0] <= end:
-            found.append(mine.latencies.get(timeout=30))
-        return [1000 * latency for at, latency in found if start <= at <= end]
+        while True:
+            before = cpu_of_others()
+            time.sleep(0.2)
+            start = time.monotonic()
+            time.sleep(seconds)
+            end, found = time.monotonic(), []
+            while not found or found[-1][0] <= end:
+                found.append(mine.latencies.get(timeout=30))
+            others_s = sum(used - before.get(pid, 0) for pid, used in cpu_of_others().items())
+            if others_s <= DISTURBED_ABOVE * seconds:
+                return [1000 * latency for at, latency in found if start <= at <= end]
+            print(f"other programs took {others_s:.2f} s of CPU; once more", file=sys.stderr)
 
     arms = {"no console": nullcontext, "no console again": nullcontext, "ten pages": ten_consoles}
     found = {name: [] for name in arms}
