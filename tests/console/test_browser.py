@@ -241,6 +241,14 @@ def test_a_value_from_before_an_alarm_is_not_shown_as_its_present_one(
         expect(row(page, "T1.high").locator(".now")).to_contain_text("1.2 %measured, at the event")
 
 
+def test_a_page_that_cannot_be_drawn_says_so(broker, gateway, console, browser):
+    with browser.new_page() as page:
+        page.goto(console(gateway(broker).site).url + "#gateways")
+        expect(page.locator("tbody")).to_contain_text("Online")
+        page.evaluate("document.querySelector('.panel > div').cloneNode = null")
+        expect(page.locator("main .problem")).to_contain_text("Not up to date")
+
+
 def test_accounts_decide_who_sees_and_who_acts(broker, gateway, control_room, console, page):
     agent = gateway(broker)
     pitwatch("account", agent.site, "add", "值班员", input="a long password\n", check=True)

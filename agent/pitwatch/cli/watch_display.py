@@ -111,14 +111,14 @@ def frame(
     room = max(height // 3, 2)
     lines = [line(Words.verbatim(f"pitwatch  {_now(sites)}"), "bold"), *heading[:room]]
     lines += [*more(len(heading) - room), Text()]
-    alarms = sorted(
-        ((site, alarm) for site in sites for alarm in site.alarms), key=lambda p: urgency(p[1])
-    )
-    if not alarms:
+    count = sum(len(site.alarms) for site in sites)
+    if not count:
         is_known = sites and not warnings and not any(site.trouble for site in sites)
         unknown = Words("The state of the alarms is not known", "报警状态未知")
         return [*lines, line(Words("No alarms", "无报警") if is_known else unknown)]
-    shown = alarms[: max(height - len(lines) - 2, 1)]
+    fits = max(height - len(lines) - 2, 1)
+    foremost = [(site, alarm) for site in sites for alarm in site.alarms[:fits]]
+    shown = sorted(foremost, key=lambda pair: urgency(pair[1]))[:fits]
     # The event's number and the date give way to the message, which a narrow screen would cut.
     alarm_id, level, state, _, clock, told = terminal.ALARM_HEADER
     titles = [Words("Site", "站点"), alarm_id, level, state, clock, told]
@@ -129,7 +129,7 @@ def frame(
     lines.append(line(Words.verbatim(header), "underline"))
     for row, (site, alarm) in zip(rows, shown, strict=True):
         lines.append(line(Words.verbatim(row), _style(site, alarm)))
-    return lines + more(len(alarms) - len(shown))
+    return lines + more(count - len(shown))
 
 
 def _row(site: SiteView, alarm: Event, language: Language) -> tuple[object, ...]:

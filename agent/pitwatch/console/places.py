@@ -100,6 +100,7 @@ def _face(catalogue: Catalogue, latest: Latest, face: Face) -> dict[str, object]
         "lines": list(face.lines),
         "rated_kn": face.rated_kn,
         "low_set_mpa": face.low_set_mpa,
+        "gauges": len(gauges),
         "flagged": flagged,
         "unread": [
             gauge

@@ -3,22 +3,18 @@
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.routing import Mount
-from starlette.staticfiles import StaticFiles
 
 from pitwatch.console.api import LARGEST_BODY, Api
 from pitwatch.console.desk import Desk
 from pitwatch.console.exposure import Exposure
 from pitwatch.console.guard import Guard
+from pitwatch.console.page_files import page_routes
 from pitwatch.console.refusal import Refusal
-
-_STATIC = Path(__file__).with_name("static")
 
 
 def serve(desk: Desk, exposure: Exposure, listener: socket.socket) -> None:
@@ -34,7 +30,7 @@ def serve(desk: Desk, exposure: Exposure, listener: socket.socket) -> None:
 
     api = Api(desk, exposure.scheme == "https", listener.getsockname()[1])
     app = Starlette(
-        routes=[*api.routes(), Mount("/", StaticFiles(directory=_STATIC, html=True))],
+        routes=[*api.routes(), *page_routes()],
         exception_handlers={Refusal: refuse, ClientDisconnect: refuse},
         lifespan=lifespan,
     )

@@ -1,7 +1,7 @@
 // What is on every page: whether the picture is live, and the worst of it.
 
 import { fill, h, refill } from "./dom.js";
-import { ago, dateTime, duration, moment } from "./format.js";
+import { ago, dateTime, duration, moment, unbroken } from "./format.js";
 import { awaits, isLive, isLost, isQuiet, isStanding, knowsEveryAlarm, live, now } from "./live.js";
 import { alarmMark, latestSince, levelClass, levelMark, messageOf, reading } from "./marks.js";
 import { hornState, play, silence, sound } from "./sound.js";
@@ -89,7 +89,7 @@ function worstAlarm() {
   if (alarm) {
     const latest = alarm.kind === "limit" && latestSince(alarm);
     const present = latest && h("span.present", h("small", t("Now", "当前")), reading(alarm.signal, latest));
-    return [alarmMark(alarm), h("span.text", messageOf(alarm)), present];
+    return [alarmMark(alarm), h("span.text", unbroken(messageOf(alarm))), present];
   }
   return h("span.calm", knowsEveryAlarm() ? t("No active alarm", "当前无报警") : t("Alarms unknown", "报警状态未知"));
 }
@@ -106,7 +106,7 @@ function countTiles(unanswered) {
   const elsewhere = live.elsewhere.filter(isStanding);
   const beat = !isLive() ? t("lost", "中断") : heartbeat.state === "degraded" ? t("degraded", "异常") : `● ${duration(now() - heartbeat.heard)}`;
   return [
-    tile("unacknowledged", "#alarms", t("Unacknowledged", "未确认"), count(unanswered.length), unanswered[0]?.level),
+    tile("unacknowledged", "#alarms?show=unacknowledged", t("Unacknowledged", "未确认"), count(unanswered.length), unanswered[0]?.level),
     tile("blind", "#trends?only=doubtful", t("Blind sensors", "失效传感器"), count(blind), blind && "warning"),
     tile("shelved", "#alarms?show=quiet", t("Shelved, out", "搁置/停用"), count(quiet)),
     tile("calibrating", "#alarms?show=quiet", t("Calibrating", "调校中"), count(calibrating.length)),

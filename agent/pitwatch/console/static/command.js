@@ -22,9 +22,9 @@ const ACTIONS = {
 };
 const LISTED = 6;
 
-/** `subjects` gives alarms or signals. They are fixed at the press: a later event is not answered. */
+/** `subjects` are alarms or signals as they were on the screen: a later event is not answered. */
 export function commandButton(action, subjects, label = say(ACTIONS[action].name)) {
-  const onclick = () => confirmCommand(action, subjects());
+  const onclick = () => confirmCommand(action, subjects);
   return h(`button.command.${action}`, { onclick }, label);
 }
 

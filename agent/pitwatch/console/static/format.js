@@ -44,6 +44,9 @@ export function number(value, digits = 5) {
   return String(isLarge ? Math.round(value) : Number(value.toPrecision(digits)));
 }
 
+/** A number and its unit stay on one line. */
+export const unbroken = (text) => text.replace(/(?<=\d) (?=[%°]|(?:ppm|s|min|h|m|kN|MPa|hPa)\b)/g, "\u00a0");
+
 export const unitText = (unit) => (unit ?? "").replace(/m3/g, "m³").replace(/m2/g, "m²");
 export const amount = (value, unit, digits) =>
   value == null ? "—" : `${number(value, digits)}\u00a0${unitText(unit)}`.trim();

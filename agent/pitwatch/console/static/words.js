@@ -36,25 +36,25 @@ export const basisWord = named({
 });
 
 export const EVENT_TYPES = {
-  raised: ["Raised", "报警"],
+  raised: ["Raised", "发生"],
   escalated: ["Escalated", "升级"],
   deescalated: ["De-escalated", "降级"],
   cleared: ["Cleared", "解除"],
   acknowledged: ["Acknowledged", "确认"],
   latched: ["Latched", "锁存"],
   updated: ["Updated", "更新"],
-  recurred: ["Recurred", "再次出现"],
+  recurred: ["Recurred", "再次发生"],
   shelved: ["Shelved", "搁置"],
   unshelved: ["Unshelved", "取消搁置"],
   out_of_service: ["Out of service", "停用"],
   in_service: ["In service", "恢复使用"],
   calibration_started: ["Calibration started", "开始调校"],
   calibration_ended: ["Calibration ended", "调校结束"],
-  retired: ["Retired", "已移除"],
+  retired: ["Retired", "不再监测"],
   refused: ["Refused", "命令被拒绝"],
   model_changed: ["Model changed", "模型变更"],
   settings_changed: ["Settings changed", "设置变更"],
-  seq_skipped: ["Numbers skipped", "序号跳过"],
+  seq_skipped: ["Numbers skipped", "序号跳跃"],
   reloaded: ["Reloaded", "重新加载"],
 };
 export const typeWord = named(EVENT_TYPES);

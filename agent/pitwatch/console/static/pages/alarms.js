@@ -2,7 +2,7 @@
 
 import { commandButton } from "../command.js";
 import { empty, fill, h, refill } from "../dom.js";
-import { ago, amount, duration, moment } from "../format.js";
+import { ago, amount, duration, moment, unbroken } from "../format.js";
 import { awaits, isQuiet, isStanding, knowsEveryAlarm, live, mayOperate, now } from "../live.js";
 import { actionOf, alarmMark, latestSince, levelClass, messageOf, noteOf, reading, tag, titleOf, trendLink } from "../marks.js";
 import { sparkline } from "../sparklines.js";
@@ -21,22 +21,22 @@ export function alarmsPage(page, query) {
   const tabs = h(".tabs"), bulk = h(".end"), note = h("div"), calibrations = h(".alarm-list");
   const list = alarmList();
   fill(page, h(".row", tabs, search, bulk), headings(), list.element, calibrations, note);
-  let shown = [];
 
   function update() {
     if (!live.picture) return;
     const words = search.value.trim().toLowerCase();
     const inView = live.alarms.filter(VIEWS[view][1]);
-    shown = !words ? inView : inView.filter((alarm) => `${alarm.alarm} ${messageOf(alarm)}`.toLowerCase().includes(words));
+    const shown = !words ? inView : inView.filter((alarm) => `${alarm.alarm} ${messageOf(alarm)}`.toLowerCase().includes(words));
     const calibrating = live.picture.calibrating;
     refill(tabs, Object.entries(VIEWS).map(([id, [name, includes]]) => {
       const count = live.alarms.filter(includes).length + (id === "quiet" ? calibrating.length : 0);
       return h("a", { href: `#alarms?show=${id}`, "aria-current": id === view && "true" }, `${say(name)} (${count})`);
     }));
-    const answerable = () => shown.filter(awaits).slice(0, MOST_AT_ONCE);
-    const count = answerable().length;
-    refill(bulk, mayOperate() && count > 1 &&
-      commandButton("acknowledge", answerable, t(`Acknowledge these ${count}`, `确认这 ${count} 条`)));
+    const answerable = shown.filter(awaits), count = answerable.length;
+    const label = count > MOST_AT_ONCE
+      ? t(`Acknowledge the first ${MOST_AT_ONCE}`, `确认前 ${MOST_AT_ONCE} 条`)
+      : t(`Acknowledge these ${count}`, `确认这 ${count} 条`);
+    refill(bulk, mayOperate() && count > 1 && commandButton("acknowledge", answerable.slice(0, MOST_AT_ONCE), label));
     list.show(shown);
     refill(calibrations, view === "quiet" && calibrating.map(calibrationRow));
     const hidden = inView.length - shown.length;
@@ -134,7 +134,7 @@ function rowCells(alarm, signal, { value, spark, age }) {
     h(".level", alarmMark(alarm), h("small.state", stateWord(alarm.state))),
     h(".what",
       h("div", signal && h("b.place", trendLink(signal.id, titleOf(signal))), " ",
-        isTitled ? message.slice(title.length + 1).trim() : message),
+        unbroken(isTitled ? message.slice(title.length + 1).trim() : message)),
       actionOf(alarm) && alarm.active && h(".action", "→ ", actionOf(alarm)),
       answer && h("small.answer", `✓ ${moment(Date.parse(answer.time), now())} ${noteOf(answer)}`),
       alarm.until && h("small.answer", untilWords(Date.parse(alarm.until)))),
@@ -143,7 +143,7 @@ function rowCells(alarm, signal, { value, spark, age }) {
     h(".limit", alarm.limit != null && !signal?.codes && h("b", { "data-label": t("Limit ", "限值 ") }, amount(alarm.limit, alarm.unit, 7)), alarm.clause && h("small", alarm.clause),
       alarm.clears && !signal?.codes && h("small", say(alarm.clears))),
     h(".since", age, h("small", moment(alarm.since, now()))),
-    h(".buttons", isOwn(alarm) && mayOperate() && actionsFor(alarm, signal).map((action) => commandButton(action, () => [alarm]))),
+    h(".buttons", isOwn(alarm) && mayOperate() && actionsFor(alarm, signal).map((action) => commandButton(action, [alarm]))),
   ];
 }
 
@@ -180,5 +180,5 @@ function calibrationRow({ sensor, order }) {
       order && [h("small.answer", `✓ ${noteOf(order)}`), h("small.answer", untilWords(Date.parse(order.until)))]),
     h(".now"), h(".spark"), h(".limit"),
     h(".since", order && h("small", moment(Date.parse(order.time), now()))),
-    h(".buttons", mayOperate() && commandButton("end_calibration", () => [signal])));
+    h(".buttons", mayOperate() && commandButton("end_calibration", [signal])));
 }

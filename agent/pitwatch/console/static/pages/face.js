@@ -42,7 +42,7 @@ function weightingPanel({ id, latest, lines, rated_kn }) {
   const alarms = alarmsBySignal(), valueOf = (name) => latest[`${id}.${name}`]?.value;
   const shown = (name, options) => linkedReading(`${id}.${name}`, latest, { alarm: alarms.get(`${id}.${name}`), ...options });
   const fact = (label, name, ...more) => live.signals.has(`${id}.${name}`) && [label, [shown(name), more]];
-  const isOn = valueOf("weighting") > 0;
+  const isOn = valueOf("weighting") > 0 && !latest[`${id}.weighting`].stale;
   const lineRow = (line) => [
     say(LINES[line] ?? [line]),
     shown(`${line}.load`, { withUnit: false, alarm: valueOf(`${line}.weighting`) > 0 && { level: "warning" } }),
@@ -63,10 +63,11 @@ function weightingPanel({ id, latest, lines, rated_kn }) {
     table([t("Line", "测线"), t("Load, kN", "载荷 kN"), t("Threshold, kN", "来压判据 kN"), t("Coefficient", "动载系数")], lines.map(lineRow)));
 }
 
-function legsPanel({ flagged, unread, latest, low_set_mpa }) {
+function legsPanel({ gauges, flagged, unread, latest, low_set_mpa }) {
   const setting = (id) => h("span.calm", ` ${number(latest[`${id}.setting`]?.value, 3)}`);
+  const none = unread.length === gauges ? "?" : 0;
   const list = (label, ids, detail) =>
-    h(".legs", h("div", label, h(ids.length ? "b" : "span.calm", ids.length)),
+    h(".legs", h("div", label, h(ids.length ? "b" : "span.calm", ids.length || none)),
       ids.length > 0 && h(".chips", ids.map((id) => trendLink(id, id, detail?.(id)))));
   const least = amount(low_set_mpa, "MPa", 3);
   return panel(t("Legs to look at", "需检查的立柱"), [

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { empty, field, fill, h, refill, select, table } from "../dom.js";
-import { dateTime, startOfDay } from "../format.js";
+import { dateTime, startOfDay, unbroken } from "../format.js";
 import { levelMark, messageOf, noteOf, trendAddress } from "../marks.js";
 import { poll } from "../poll.js";
 import { EVENT_TYPES, levelWord, say, t, typeWord } from "../words.js";
@@ -55,7 +55,7 @@ export function historyPage(page, query) {
 function eventRow(event) {
   const at = Date.parse(event.time);
   const isNews = ["raised", "escalated"].includes(event.type);
-  const message = messageOf(event);
+  const message = unbroken(messageOf(event));
   return [
     h("time", dateTime(at)),
     h(isNews ? "b" : "span", typeWord(event.type)),

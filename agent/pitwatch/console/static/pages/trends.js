@@ -94,7 +94,7 @@ function trendCard(signal, period, heightRem, onClose) {
   function update() {
     refill(value, h("small", t("Now", "当前")), presentReading(signal.id));
     refill(buttons,
-      signal.basis === "measured" && mayOperate() && commandButton("calibrate", () => [signal]),
+      signal.basis === "measured" && mayOperate() && commandButton("calibrate", [signal]),
       h("button", { onclick: onClose, "aria-label": t("Remove", "移除") }, "✕"));
   }
   const start = () => poll(drawing.element, () => get("trend", period.asQuery(signal.id)), drawing.show, () => period.refreshMs(1000));
