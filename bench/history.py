@@ -23,7 +23,7 @@ from pitwatch.history.columns import DAY_MS
 from pitwatch.history.compaction import compact
 from pitwatch.history.reader import History
 from pitwatch.history.writer import add_readings
-from pitwatch.inputs.logs import LogSensor, read_logs
+from pitwatch.inputs.logs import LogSensor, as_tuples, read_log_arrays
 from pitwatch.inputs.options import FileOptions
 from pitwatch.models.loading import load_bundles
 from pitwatch.simulation.demo_script import demo_longwall
@@ -69,7 +69,9 @@ def demo(arguments):
 def log(arguments):
     site = load_site(arguments.files[0])
     sensors = [LogSensor(each.id, each.tag, each.name, each.unit) for each in site.sensors]
-    chunks = read_logs(arguments.files[1:], sensors, site.zone, FileOptions(), print, float)
+    chunks = as_tuples(
+        read_log_arrays(arguments.files[1:], sensors, site.zone, FileOptions(), print, float)
+    )
     steps = (
         (ts, [(sensors[index].id, value) for _, index, value, _ in row])
         for ts, row in groupby(chain.from_iterable(chunks), lambda reading: reading[0])

@@ -88,3 +88,15 @@ def test_a_case_runs_on_the_demo_mine_whose_parts_read_many_sensors(tmp_path):
         'raises = ["X2.high", "X1.fault"]\n'
     )
     assert pitwatch("test", site, cases).stdout.endswith("1 passed, 0 failed\n")
+
+
+def test_replay_says_why_a_coarse_log_is_full_of_faults(tmp_path):
+    site = write_site(tmp_path, sensor(more="stale_after_s = 3600"), sensor("T2"))
+    log = tmp_path / "log.csv"
+    times = ("08:00", "08:30", "09:00", "09:30")
+    log.write_text("time,T1,T2\n" + "".join(f"2026-03-14 {t},0.1,0.2\n" for t in times))
+    (line,) = pitwatch("replay", site, log).stderr.splitlines()
+    assert line.startswith("The log has T2 every 30 min") and line.endswith('for: "T2"')
+    log.write_text("time,T1,T2\n2026-03-14 08:00,0.1,\n")
+    assert "stale_after_s" not in (done := pitwatch("replay", site, log)).stderr
+    assert done.returncode == 0

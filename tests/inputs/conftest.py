@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from pitwatch.inputs.logs import LogSensor, read_logs
+from pitwatch.inputs.logs import LogSensor, as_tuples, read_log_arrays
 from pitwatch.inputs.options import FileOptions
 
 SENSORS = [
@@ -37,7 +37,9 @@ def read(save):
             for n, log in enumerate(logs)
         ]
         warn = ([] if warnings is None else warnings).append
-        chunks = read_logs(paths, sensors, ZoneInfo(zone), FileOptions(**options), warn, float)
+        chunks = as_tuples(
+            read_log_arrays(paths, sensors, ZoneInfo(zone), FileOptions(**options), warn, float)
+        )
         return [
             (ms, sensors[index].id, None if math.isnan(value) else value, status)
             for chunk in chunks

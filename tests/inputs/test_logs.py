@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from pitwatch.errors import UserError
-from pitwatch.inputs.logs import LogSensor, read_logs, sensors_in
+from pitwatch.inputs.logs import LogSensor, as_tuples, read_log_arrays, sensors_in
 from pitwatch.inputs.options import FileOptions
 
 EIGHT = 1_773_446_400_000  # 2026-03-14 08:00 in Shanghai
@@ -134,7 +134,9 @@ def test_a_log_that_cannot_be_read_safely_is_refused_with_its_cause(read, form):
 def test_a_mistake_far_down_comes_before_any_reading_and_names_its_line(save):
     path = save("time,T1\n" + f"{A},1\n" * 30_000 + "\nsoon,1\n")
     sensors = [LogSensor("T1", None, None, "%")]
-    chunks = read_logs([path], sensors, ZoneInfo("UTC"), FileOptions(), print, float)
+    chunks = as_tuples(
+        read_log_arrays([path], sensors, ZoneInfo("UTC"), FileOptions(), print, float)
+    )
     with pytest.raises(UserError, match="line 30003,"):
         next(chunks)
 
@@ -224,7 +226,7 @@ def test_a_log_lists_its_own_sensors(read, save, log):
 def test_progress_rises_to_one(save):
     shares, sensors = [], [LogSensor("T1", None, None, "%")]
     paths = [save(f"time,T1\n{time},1\n", f"{time[-2:]}.csv") for time in (A, B)]
-    list(read_logs(paths, sensors, ZoneInfo("UTC"), FileOptions(), print, shares.append))
+    list(read_log_arrays(paths, sensors, ZoneInfo("UTC"), FileOptions(), print, shares.append))
     assert shares == sorted(shares)
     assert 0 < shares[0] < shares[-1] == 1
 
@@ -234,3 +236,11 @@ def test_a_value_above_a_bound_is_over_range_and_one_below_it_asks_for_a_rule(re
     assert [status for *_, status in read(path, warnings=warnings)] == ["over_range", "<1"]
     assert "--below-limit" in warnings[-1]
     assert read(path, below_limit="half")[1] == (EIGHT, "CO1", 0.5, "")
+
+
+def test_a_tag_needs_its_device_only_where_another_has_the_same(read):
+    tags = {"A": "KJ95/SG1-TC", "B": "LW1/ch4", "C": "LW2/ch4"}
+    sensors, warnings = [LogSensor(id_, tag, None, "") for id_, tag in tags.items()], []
+    found = read(f"time,SG1-TC,ch4,LW2/ch4\n{A},31,1,2\n", sensors=sensors, warnings=warnings)
+    assert [reading[1:3] for reading in found] == [("A", 31), ("C", 2)]
+    assert warnings[0].endswith('"ch4"')

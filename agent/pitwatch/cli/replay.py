@@ -7,12 +7,14 @@ from pathlib import Path
 
 from pitwatch.alarms.events import encode_event
 from pitwatch.cli.file_options import add_file_options
-from pitwatch.cli.site_logs import site_log_readings
+from pitwatch.cli.site_logs import site_log_arrays
 from pitwatch.cli.terminal import clock_time, show_event, show_table, warn
 from pitwatch.inputs.cells import listed
+from pitwatch.inputs.logs import as_tuples
 from pitwatch.models.loading import load_bundles
 from pitwatch.replay.forecasts import ForecastTally, forecast_tallies
 from pitwatch.replay.player import Player
+from pitwatch.replay.spacing import too_seldom
 from pitwatch.replay.summary import AlarmTally
 from pitwatch.site.load import load_site
 from pitwatch.words import spoken
@@ -42,11 +44,12 @@ def run(arguments: argparse.Namespace) -> int:
     bundles = load_bundles(site.bundle_folders)
     tallies: dict[str, AlarmTally] = {}
     events = 0
-    with site_log_readings(site, arguments, "Replaying") as chunks:
-        first = next(chunks)
-        player = Player(site, bundles, first[0][0])
+    with site_log_arrays(site, arguments, "Replaying") as arrays:
+        first = next(arrays)
+        seldom = too_seldom(first[0], site.sensors)
+        player = Player(site, bundles, int(first[0]["time"][0]))
         forecasts = forecast_tallies(player.engine)
-        for events, event in enumerate(player.play_all(chain([first], chunks)), 1):
+        for events, event in enumerate(player.play_all(as_tuples(chain([first], arrays))), 1):
             if arguments.json:
                 sys.stdout.write(encode_event(event).decode() + "\n")
                 continue
@@ -62,6 +65,13 @@ def run(arguments: argparse.Namespace) -> int:
         if events > _EVENTS_SHOWN:
             print(f"… and {events - _EVENTS_SHOWN:,} more events; --json prints them all")
         _summarise(player, tallies, forecasts)
+    if seldom:  # last, where a flood of faults has not pushed it off the screen
+        sensor, gap_ms = seldom[0]
+        warn(
+            f"The log has {sensor.id} every {spoken(gap_ms).en}, beyond its stale_after_s of "
+            f"{sensor.stale_after_s:g} s, so each gap is a fault. Export it more finely, or raise "
+            f"stale_after_s in a copy of the site file for: {listed([s.id for s, _ in seldom], 5)}"
+        )
     return 0
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from pitwatch.cli.site_checks import note_credential_mistakes
 from pitwatch.service.loop import Agent
+from pitwatch.site.description import Site
 from pitwatch.site.load import draft_site
 
 
@@ -19,13 +20,12 @@ def run(arguments: argparse.Namespace) -> int:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("apscheduler").setLevel(logging.WARNING)
     gc.disable()  # what start-up builds lives for ever
-    document, site = draft_site(arguments.site)
-    note_credential_mistakes(document, site)
-    document.raise_mistakes()
-    del document
-    agent = Agent(site)
-    gc.freeze()
-    gc.enable()
+    try:
+        site = _checked_site(arguments.site)
+        agent = Agent(site)
+        gc.freeze()
+    finally:
+        gc.enable()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: agent.stop())
     signal.signal(signal.SIGHUP, lambda *_: agent.reload())
@@ -38,3 +38,10 @@ def run(arguments: argparse.Namespace) -> int:
             logging.warning("Model %s will not run: %s", model.output.id, model.problem)
     agent.run()
     return 0
+
+
+def _checked_site(path: Path) -> Site:
+    document, site = draft_site(path)
+    note_credential_mistakes(document, site)
+    document.raise_mistakes()
+    return site

@@ -20,7 +20,7 @@ from pitwatch.inputs.sheets import Sheet
 from pitwatch.inputs.spool import Readings, Spool
 from pitwatch.inputs.time_columns import TimeColumns
 
-__all__ = ["LogArrays", "LogSensor", "as_tuples", "read_log_arrays", "read_logs", "sensors_in"]
+__all__ = ["LogArrays", "LogSensor", "as_tuples", "read_log_arrays", "sensors_in"]
 
 LogArrays = tuple[Readings, NDArray[np.object_]]
 """Readings, and the texts that their statuses are numbers of."""
@@ -28,22 +28,8 @@ _CHUNK = 8192
 _SHARE_FOR_CHECKING = 0.3  # of the progress shown; the rest is the caller's work on the readings
 
 
-def read_logs(
-    paths: Sequence[Path],
-    sensors: Sequence[LogSensor],
-    zone: ZoneInfo,
-    options: FileOptions,
-    warn: Callable[[str], None],
-    progress: Callable[[float], None],
-) -> Iterator[list[tuple[int, int, float, str]]]:
-    """Chunks of (epoch ms, index into `sensors`, value in the sensor's unit, status).
-
-    Every file is read to its end first, so any UserError or warning precedes the first chunk.
-    """
-    return as_tuples(read_log_arrays(paths, sensors, zone, options, warn, progress))
-
-
 def as_tuples(arrays: Iterable[LogArrays]) -> Iterator[list[tuple[int, int, float, str]]]:
+    """Chunks of (epoch ms, the sensor's index, value, status)."""
     for readings, statuses in arrays:
         for start in range(0, len(readings), _CHUNK):
             chunk = readings[start : start + _CHUNK]
@@ -60,7 +46,9 @@ def read_log_arrays(
     progress: Callable[[float], None] = lambda _: None,
     every_row: bool = False,
 ) -> Iterator[LogArrays]:
-    """`read_logs`, in arrays. Readings of one time come in the same array.
+    """Readings in their sensors' units. Those of one time come in the same array.
+
+    Every file is read to its end first, so any UserError or warning precedes the first array.
 
     `every_row` is for a caller that answers row by row about a few of the log's sensors. It keeps
     repeated rows, and gives a row with none of their readings one of NO_SENSOR.

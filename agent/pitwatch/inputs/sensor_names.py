@@ -1,6 +1,7 @@
 """Which sensor a log means by a column's header or a row's id."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from pitwatch.errors import UserError
@@ -39,7 +40,7 @@ class SensorNames:
             for field in ("id", "tag", "name"):
                 if found := self._table(spelt, field).get(key):
                     return found
-        return []
+        return self._by_bare_tag.get(normalised(name), [])
 
     def source(self, header: str, sheet: Sheet) -> Source | None:
         """From "T1", "t1 [%]" or "15101 face (T1)"."""
@@ -65,3 +66,13 @@ class SensorNames:
                 if (name := getattr(sensor, field)) and (key := spelt(name)):
                     table.setdefault(key, []).append(index)
         return self._tables[spelt, field]
+
+    @cached_property
+    def _by_bare_tag(self) -> dict[str, list[int]]:
+        """A device's own export leaves the device out, which will do where no other has the tag."""
+        table: dict[str, list[int]] = {}
+        for index, sensor in enumerate(self.sensors):
+            if sensor.tag and "/" in sensor.tag:
+                table.setdefault(normalised(sensor.tag.rpartition("/")[2]), []).append(index)
+        nameless = ("", "value")
+        return {tag: own for tag, own in table.items() if len(own) == 1 and tag not in nameless}
