@@ -79,9 +79,14 @@ def alarm_row(alarm: Event, language: Language) -> tuple[object, ...]:
 
 def table_lines(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
     """Aligned by hand: rich's tables take seconds over the thousands of rows of a large mine."""
-    lines = [list(header), *([plain(str(cell)) for cell in row] for row in rows)]
-    widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-    return ("  ".join(map(_padded, line, widths)).rstrip() for line in lines)
+    columns = []
+    for cells in zip(header, *rows, strict=True):
+        texts = list(map(str, cells))
+        shown = {text: plain(text) for text in set(texts)}
+        width = max(map(cell_len, shown.values()))
+        padded = {text: _padded(each, width) for text, each in shown.items()}
+        columns.append(map(padded.__getitem__, texts))
+    return ("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
 def show_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -17,6 +17,7 @@ TimedReading = tuple[int, int, float, str]
 class Player:
     def __init__(self, site: Site, bundles: Bundles, start: int) -> None:
         self.engine = Engine(site, start, bundles)
+        self.engine.is_stored = False
         self.start = start
         self.readings = 0
         self._points = list(self.engine.sensors.values())

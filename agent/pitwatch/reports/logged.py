@@ -59,6 +59,7 @@ def _events(site: Site, readings: dict[str, Readings]) -> Iterator[Event]:
     order = whole.ts.argsort(kind="stable")
     played = site.of_sensors(sensor for sensor in site.sensors if sensor.id in readings)
     engine = Engine(played, int(whole.ts[order[0]]))
+    engine.is_stored = False
     sensors = np.array([engine.sensors[id_] for id_ in readings], object).repeat(counts)
     for first in range(0, len(order), _READINGS_AT_ONCE):
         lot = order[first : first + _READINGS_AT_ONCE]
