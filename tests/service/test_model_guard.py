@@ -19,6 +19,7 @@ inputs = { distance = 50, o2 = 15, co2 = 0.5, ch4 = "T1" }
     ("failure", "reason"),
     [
         ("import os; os.kill(os.getpid(), 11)", "Segmentation fault"),
+        ("import os; os.write(2, b'out of memory'); os._exit(1)", "out of memory"),
         ("raise ImportError('no libstdc++')", "no libstdc++"),
     ],
 )
@@ -30,8 +31,8 @@ def test_measured_alarms_outlive_a_broken_runtime(
     broken.write_text(failure)
     path = os.pathsep.join(filter(None, [str(broken.parent), os.environ.get("PYTHONPATH")]))
     agent = gateway(broker, sensor(), MODEL, env={"PYTHONPATH": path})
-    if "kill" in failure:
-        assert agent.process.wait() == -signal.SIGSEGV
+    if "raise" not in failure:
+        assert agent.process.wait() in (-signal.SIGSEGV, 1)
         agent.start()
     room = control_room(broker).await_agent()
     room.send(1.1)

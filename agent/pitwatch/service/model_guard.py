@@ -49,4 +49,7 @@ def _why_fatal(folder: Path) -> str | None:
         return f"{folder}: loading it does not end"
     if trial.returncode < 0:
         return f"{folder}: loading it crashes onnxruntime ({signal.strsignal(-trial.returncode)})"
+    if trial.returncode:  # native code may also give up by ending the process
+        last_line = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        return f"{folder}: loading it fails ({last_line or f'exit status {trial.returncode}'})"
     return None
