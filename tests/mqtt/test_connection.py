@@ -1,8 +1,11 @@
+import array
+import fcntl
 import select
 import signal
+import termios
 
 from helpers.live import ROOT, until
-from helpers.sites import make_site
+from helpers.sites import make_site, sensor
 from pitwatch.mqtt.connection import Connection
 
 
@@ -21,8 +24,8 @@ def hear(connection, enough):
     return heard
 
 
-def connect(folder, broker):
-    (settings,) = make_site(folder, url=broker.url).brokers
+def connect(folder, broker, *sections):
+    settings = make_site(folder, *sections, url=broker.url).brokers[-1]
     return Connection(settings, {f"{ROOT}/sensors/+": False}, ("gone", b""))
 
 
@@ -64,3 +67,16 @@ def test_a_frozen_broker_blocks_neither_a_write_nor_a_read(tmp_path, broker):
     assert connection.problem is None
     broker.process.send_signal(signal.SIGCONT)
     hear(connection, lambda _: len(connection.framer.pubacks) == 40)
+
+
+def test_little_is_queued_ahead_of_an_alarm_on_an_uplink_that_cannot_keep_up(tmp_path, mosquitto):
+    local, far = mosquitto(started=False), mosquitto()
+    connection = connect(tmp_path, local, sensor(), f'[uplink]\nurl = "{far.url}"')
+    hear(connection, lambda _: connection.is_subscribed)
+    far.process.send_signal(signal.SIGSTOP)
+    while not connection.is_congested:
+        connection.publish_once(b"t", bytes(200))
+        connection.flush()
+    unsent = array.array("i", [0])
+    fcntl.ioctl(connection.socket, termios.TIOCOUTQ, unsent)
+    assert unsent[0] < 200_000  # a few of loopback's 64 KiB segments; the kernel would take 2 MB

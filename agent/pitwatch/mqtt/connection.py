@@ -5,9 +5,11 @@ leak into the next. paho does the handshake, TLS, subscription and keepalive. Th
 uses its private `_sock_recv`, `_sock_send` and `_packet_queue`, so its minor version is pinned.
 """
 
+import select
 import socket
 import ssl
 import struct
+import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -29,6 +31,8 @@ READ_BYTES = 1 << 16
 _SESSION_EXPIRY_S = 7 * 86400
 _CONNECT_TIMEOUT_S = 3
 _READ_WAIT = struct.pack("ll", 0, 10_000)  # a timeval: 10 ms
+_MOST_UNSENT_BYTES = 4096
+_DISCONNECT, _HANG_UP_S = b"\xe0\x00", 0.5
 _MOST_IN_FLIGHT = 1000
 _MOST_IN_FLIGHT_MQTT311 = 100
 _FIRST_PACKET_ID = 30_000  # paho numbers its own packets from 1
@@ -67,6 +71,8 @@ class Connection:
         """
         self.is_accepted = self.is_subscribed = False
         self._received_at_last_look = 0
+        self.has_answered = False
+        """The broker has answered a message of ours since the last `keep_alive`."""
         self.is_live = False
         """What arrives from now on has not been waiting at the broker."""
         self.inquiry: Inquiry | None = None
@@ -109,6 +115,9 @@ class Connection:
         if not isinstance(opened, socket.socket):
             raise ConnectionError("the broker closed the connection")
         opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if broker.section == "uplink":
+            # On a narrow link the kernel would queue a minute of signals ahead of the next alarm.
+            opened.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, _MOST_UNSENT_BYTES)
         self.socket = opened
         self.read_can_wait = not broker.tls  # Python's TLS reads ignore the socket's own timeout
         if self.read_can_wait:
@@ -213,9 +222,9 @@ class Connection:
         self._paho.loop_write()
 
     def keep_alive(self) -> None:
-        if self._received != self._received_at_last_look:
-            # Messages prove the broker alive, and a ping's answer may be far behind them.
-            self._received_at_last_look = self._received
+        if self.has_answered or self._received != self._received_at_last_look:
+            # These prove the broker alive, and a ping or its answer may be far behind them.
+            self.has_answered, self._received_at_last_look = False, self._received
             self._paho.inbox = PING_ANSWER
             self._paho.loop_read()
         self._paho.loop_misc()
@@ -223,8 +232,15 @@ class Connection:
             self._watch_backlog(self._backlog.is_overdue)
 
     def disconnect(self) -> None:
-        """A farewell, so that the broker does not publish the will."""
-        self._paho.disconnect()
+        """A farewell, so that the broker does not publish the will.
+
+        The broker hangs up first: to close on unread messages is a reset, which loses the farewell.
+        """
+        self._paho.send(_DISCONNECT)
+        give_up_at = time.monotonic() + _HANG_UP_S
+        while not self.problem and (left_s := give_up_at - time.monotonic()) > 0:
+            if select.select([self.socket], (), (), left_s)[0]:
+                self.read()
 
     def close(self) -> None:
         self.socket.close()

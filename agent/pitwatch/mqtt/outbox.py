@@ -117,6 +117,7 @@ class Outbox:
 
     def pump(self, connection: Connection, now: int) -> None:
         if connection.framer.pubacks:
+            connection.has_answered = True
             self._take_answers(connection.framer.pubacks, now)
         if self.refusal and now >= self._retry_at:
             self._retry(connection, now)
