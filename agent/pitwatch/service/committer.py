@@ -13,16 +13,17 @@ from pitwatch.mqtt.connection import Connection
 from pitwatch.mqtt.link import Link
 from pitwatch.mqtt.outbox import Retained
 from pitwatch.mqtt.topics import Topics
+from pitwatch.mqtt.window import GATHER_MS
 from pitwatch.service.store_notices import announce_corruption
 from pitwatch.store.database import Batch, Encoded
 from pitwatch.store.store import Store
 from pitwatch.store.writer import Job, Writer
 
 log = logging.getLogger(__name__)
-GATHER_MS = 100
 DEADLINE_MS = 1_000
 _WAIT_S = 0.01
 _RETRY_MS = 1_000
+_RELIEF_MS = 60_000
 _DELIVERY_MS = 1_000
 _UNSTORED_BYTES, _UNSTORED_EVENTS = 16 << 20, 50_000
 _LARGEST_BLOCK_BYTES = 1 << 20
@@ -56,7 +57,7 @@ class Committer:
         self._alarms_topic, self._retained = topics.alarms, retained
         self._writer = Writer(store)
         self._job: Job | None = None
-        self._job_started = self._retry_at = self._delivery_due = 0
+        self._job_started = self._retry_at = self._relief_until = self._delivery_due = 0
         self._held: _Held | None = None
         self._unstored = Batch()
         self._unstored_bytes = 0
@@ -206,8 +207,8 @@ class Committer:
         job = self._job
         assert job is not None
         if not self._writer.has_finished(0 if self.trouble else _WAIT_S):
-            if self._held and now - self._held.since >= DEADLINE_MS:
-                self._carry_on_without_disk("the disk is not answering")
+            if self._held:
+                self._limit_wait(self._held, now)
             return
         self._job = None
         if job.error:
@@ -217,7 +218,7 @@ class Committer:
             self._carry_on_without_disk(str(job.error))
         elif self._held:
             self._release(self._held, are_stored=True)
-        elif now - self._job_started < DEADLINE_MS // 2:
+        elif now - self._job_started < DEADLINE_MS // 2 and now >= self._relief_until:
             log.info("The store is working again")
             self.trouble = None
         self._held = None
@@ -225,6 +226,20 @@ class Committer:
             name = link.broker.section
             if name in job.pages:
                 link.outbox.refill(job.wanted[name], job.pages[name], self._unstored.events)
+
+    def _limit_wait(self, held: _Held, now: int) -> None:
+        """At one small window for each slow commit, alarms would queue at the broker for ever."""
+        if now - held.since >= DEADLINE_MS:
+            self._carry_on_without_disk("the disk is not answering")
+        filled_in_ms = self._job_started - held.since
+        for connection, packet_ids in held.receipts:
+            window, owed = connection.window, len(packet_ids) + len(connection.framer.packet_ids)
+            if connection.is_live and window.is_choked(owed, filled_in_ms, now):
+                self._relief_until = now + _RELIEF_MS
+                self._carry_on_without_disk(
+                    f"the disk is too slow for a broker that allows only {window.size} "
+                    "unacknowledged readings; raise the broker's in-flight limit"
+                )
 
     def _carry_on_without_disk(self, trouble: str) -> None:
         if not self.trouble:
