@@ -1,8 +1,10 @@
 import array
 import fcntl
+import re
 import select
 import signal
 import termios
+import threading
 
 from helpers.live import ROOT, until
 from helpers.sites import make_site, sensor
@@ -80,3 +82,19 @@ def test_little_is_queued_ahead_of_an_alarm_on_an_uplink_that_cannot_keep_up(tmp
     unsent = array.array("i", [0])
     fcntl.ioctl(connection.socket, termios.TIOCOUTQ, unsent)
     assert unsent[0] < 200_000  # a few of loopback's 64 KiB segments; the kernel would take 2 MB
+
+
+def test_a_farewell_amid_unread_messages_reaches_the_broker(tmp_path, broker, control_room):
+    connection, room = connect(tmp_path, broker), control_room(broker)
+    hear(connection, lambda _: connection.is_subscribed)
+    room.send(0.1)
+    until(lambda: select.select([connection.socket], [], [], 0)[0])
+    broker.process.send_signal(signal.SIGSTOP)
+    threading.Timer(0.05, broker.process.send_signal, [signal.SIGCONT]).start()
+    connection.publish(b"t", b"")
+    connection.flush()
+    connection.disconnect()
+    connection.close()
+    log = broker.folder / "log"
+    ending = until(lambda: re.search("Client pitwatch-test-broker (.*)", log.read_text()))
+    assert ending[1] == "disconnected."

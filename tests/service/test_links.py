@@ -190,16 +190,3 @@ def test_a_link_that_answers_events_is_not_dropped_for_a_late_ping(
         room, values = control_room(local).await_agent(), itertools.cycle([1.1, 0.1])
         until(lambda: room.send(next(values)) and room.status.get("uptime_s", 0) >= 6)
         assert room.status["links"]["uplink"]["disconnects"] == 0
-
-
-@pytest.mark.mosquitto_2_0_20
-def test_a_stop_amid_a_backlog_is_not_taken_for_a_lost_connection(mosquitto, gateway, control_room):
-    broker = mosquitto("max_queued_messages 100000", "max_inflight_messages 2")
-    agent = gateway(broker, PATIENT, settings='protocol = "3.1.1"')
-    room = control_room(broker).await_agent()
-    for _ in range(300):
-        sent = room.publish("sensors/T1", "0.1")
-    sent.wait_for_publish()
-    assert agent.stop() == 0
-    latecomer = control_room(broker)
-    assert until(lambda: latecomer.status)["reason"] == "it was stopped"
