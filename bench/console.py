@@ -123,7 +123,7 @@ def main():
     add("--alarms", type=int, default=500)
     add("--events", type=int, default=100, help="further alarms raised or cleared each second")
     add("--seed", type=int, default=1, help="another seed gives another mine")
-    add("--seconds", type=float, default=4, help="of each arm's turn")
+    add("--seconds", type=float, default=3, help="of each arm's turn")
     add("--rounds", type=int, default=16)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, working_mine(Path(name), arguments) as mine:

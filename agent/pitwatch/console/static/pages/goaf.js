@@ -145,6 +145,12 @@ function summary(goaf, { latest, barometers }) {
   ])];
 }
 
+const cautionsOf = (station) => [
+  station.fresh("tube_leak") > 0 && t("tube may leak", "束管疑似漏气"),
+  station.fresh("nitrogen") > 0 && codeWord(station.coded("nitrogen")),
+  station.fresh("stand_in") > 0 && t("estimate stands in for the thermocouple", "估计值代替热电偶"),
+].filter(Boolean);
+
 function stationTable(stations, chosen, latest) {
   const alarms = alarmsBySignal();
   const columns = [
@@ -167,11 +173,6 @@ function stationTable(stations, chosen, latest) {
   const row = (station) => {
     const state = (name, level) => linkedReading(station.idOf(name), latest, { alarm: level && { level } });
     const sample = latest[station.idOf("o2")] ?? latest[station.idOf(Object.keys(station.inputs)[0])];
-    const cautions = [
-      station.fresh("tube_leak") > 0 && t("tube may leak", "束管疑似漏气"),
-      station.fresh("nitrogen") > 0 && codeWord(station.coded("nitrogen")),
-      station.fresh("stand_in") > 0 && t("estimate stands in for the thermocouple", "估计值代替热电偶"),
-    ].filter(Boolean);
     return h("tr", { "data-station": station.id, "aria-selected": String(station === chosen) }, [
       h("b", { title: station.name }, station.id),
       number(station.distance, 4),
@@ -180,13 +181,14 @@ function stationTable(stations, chosen, latest) {
       state("explosibility", EXPLOSIBILITY_LEVELS[station.coded("explosibility")]),
       ...columns.map(({ name, unit }) => linkedReading(station.idOf(name), latest, { withUnit: unit == null, alarm: alarms.get(station.idOf(name)) })),
       sample ? h("small", ago(now() - sample.ts)) : t("never", "无"),
-      cautions.map(tag),
+      cautionsOf(station).map(tag),
     ].map((content) => h("td", [content])));
   };
   const actions = stations.filter((station) => station.stage?.action);
   return [
     actions.map(({ id, stage }) => h("p", levelMark(stage.level, "", `${id} ${say(stage.name)}`), " → ", h("b", say(stage.action)))),
     table(headings, stations.map(row)),
+    h("p.cautions", stations.map((station) => cautionsOf(station).map((caution) => [tag(`${station.id} ${caution}`), " "]))),
     h("small", t("— cannot be computed from this sample.", "— 表示该气样无法计算此项。"), columns.some(isSimulated) && `  * ${simulatedModel()}`),
   ];
 }
