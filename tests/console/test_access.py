@@ -185,3 +185,9 @@ def test_a_session_ends_with_idleness_a_new_password_or_a_damaged_file(door, tmp
     (tmp_path / "accounts.json").write_text("{")
     door.sessions.refresh()
     assert door.sessions.user(token) is door.sessions.user("") is None
+
+
+def test_a_simulated_site_is_labelled(tmp_path, broker, console):
+    site = site_with(tmp_path, broker)
+    site.write_text(site.read_text().replace("[broker]", "simulated = true\n[broker]"))
+    assert console(site).ask("/api/site").json["simulated"] is True
