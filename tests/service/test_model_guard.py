@@ -45,3 +45,26 @@ def test_measured_alarms_outlive_a_broken_runtime(
     room.send(0.3)
     room.await_event("cleared", "G.temperature.fault")
     assert not (agent.data / "loading-models").exists()
+
+
+# Each row seems to cost this process 5 s, and a real run of one would never end.
+_SLOW = """
+import sys, time, pitwatch, pitwatch.cli.main, pitwatch.models.bundle as bundle
+run, spent = bundle.Bundle._run, [0]
+def slowly(self, features):
+    if features[0, 0] == 50 and features[0, 1] == 15:
+        time.sleep(3600)
+    spent[0] += 5 * len(features)
+    return run(self, features)
+bundle.Bundle._run, time.thread_time = slowly, lambda: spent[0]
+sys.exit(pitwatch.cli.main.main())
+"""
+
+
+def test_a_model_too_slow_for_the_gateway_is_not_waited_for(broker, gateway, control_room):
+    gateway(broker, sensor(), MODEL, started=False).start(("-c", _SLOW))
+    room = control_room(broker).await_agent()
+    room.send(1.1)
+    room.await_event("raised", "T1.high")
+    assert "too slow" in room.await_event("raised", "G.temperature.fault")["message"]
+    assert room.status["links"]["broker"]["disconnects"] == 0

@@ -1,6 +1,8 @@
 """Load a bundle, prove that it still does what it did when exported, and run it."""
 
 import hashlib
+import math
+import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -23,6 +25,7 @@ from pitwatch.models.manifest import (
 Floats = NDArray[np.float64]
 LARGEST_INPUT = float(np.finfo(np.float32).max)
 _ROWS_A_RUN = 1024  # a kernel model holds rows × training rows numbers while it runs
+_LONG_ENOUGH_TO_TIME_S = 0.005
 _REMEDY = "Copy the bundle again, or train it again."
 
 
@@ -41,6 +44,7 @@ class Bundle:
         """Raises BundleError, naming `origin`, unless the model does what the manifest says."""
         self.manifest = manifest
         self._origin = origin
+        self._most_rows = math.inf
         self._outputs = [OUTPUT_TENSOR, *manifest.parts]
         # In float32, as the model sees them, so that a value on the edge of its range is in it.
         self._lowest = np.array([column.low for column in manifest.inputs], np.float32)
@@ -63,8 +67,22 @@ class Bundle:
         model = read_bundle_file(folder, MODEL_FILE, LARGEST_MODEL_BYTES)
         return cls(manifest, model, folder / MODEL_FILE)
 
+    def ration(self, seconds: float) -> None:
+        """From now on, refuse a batch that would take this processor longer than that."""
+        for rows in (1, 8, 64, 512):
+            began = time.thread_time()
+            self.predict([self.manifest.replay.pairs[0].inputs] * rows)
+            if (taken := time.thread_time() - began) >= _LONG_ENOUGH_TO_TIME_S:
+                break
+        self._most_rows = seconds * rows / taken if taken else math.inf
+
     def predict(self, rows: Sequence[Sequence[float]] | NDArray[np.floating]) -> Prediction:
         """Each row holds the manifest's inputs, in its order and units."""
+        if len(rows) > self._most_rows:
+            raise BundleError(
+                f"it is too slow here: a batch of {len(rows)} would hold up measured alarms. "
+                "Raise its every_s, or train a smaller model"
+            )
         given = np.asarray(rows, np.float64).reshape(len(rows), len(self._lowest))
         # Trees answer even for NaN, so such rows are run on a stand-in and blanked afterwards.
         usable = np.all(np.abs(given) <= LARGEST_INPUT, axis=1)

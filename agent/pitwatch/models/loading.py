@@ -9,8 +9,8 @@ if TYPE_CHECKING:
     from pitwatch.models.bundle import Bundle
 
 
-def load_bundles(folders: set[Path]) -> dict[Path, "Bundle | str"]:
-    """Each folder's bundle, or the reason that there is none."""
+def load_bundles(folders: set[Path], most_s: float | None = None) -> dict[Path, "Bundle | str"]:
+    """Each folder's bundle, or the reason that there is none. `most_s` bounds each run."""
     if not folders:
         return {}
     from pitwatch.models.bundle import Bundle  # numpy and onnxruntime take 30 MiB
@@ -18,7 +18,9 @@ def load_bundles(folders: set[Path]) -> dict[Path, "Bundle | str"]:
     bundles: dict[Path, Bundle | str] = {}
     for folder in folders:
         try:
-            bundles[folder] = Bundle.load(folder)
+            bundles[folder] = bundle = Bundle.load(folder)
+            if most_s:
+                bundle.ration(most_s)
         except BundleError as error:
             bundles[folder] = str(error)
     return bundles

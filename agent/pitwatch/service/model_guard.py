@@ -1,4 +1,4 @@
-"""Keep a model whose loading kills the process from stopping the measured alarms for good.
+"""Load the agent's models so that none can stop the measured alarms, or hold them up for long.
 
 onnxruntime is native code, and can crash on a processor that it does not know. A marker lies in
 the data folder while bundles load. A start that finds it tries each in another process first.
@@ -16,6 +16,7 @@ from pitwatch.site.description import Site
 
 _MARKER = "loading-models"
 _PATIENCE_S = 30
+_LONGEST_RUN_S = 1.0  # models run on the loop, where readings wait for them
 _TRIAL = (
     "import pathlib, sys, pitwatch.models.loading as loading; "
     "loading.load_bundles({pathlib.Path(sys.argv[1])})"
@@ -32,7 +33,7 @@ def load_guarded(site: Site) -> Bundles:
             fatal = {folder: why for folder in folders if (why := _why_fatal(folder))}
         marker.touch()
     try:
-        bundles = load_bundles(folders - fatal.keys())
+        bundles = load_bundles(folders - fatal.keys(), _LONGEST_RUN_S)
     except Exception as error:  # such as a runtime that cannot be imported
         bundles = dict.fromkeys(folders, f"no model can be loaded ({error})")
     if not fatal:
