@@ -45,6 +45,7 @@ services:
     <<: *pitwatch
     command: [console, /etc/pitwatch/site.toml, --username, console]
     env_file: /etc/pitwatch/console.env
+    cpu_shares: 256  # its niceness does not count against another container
 
   metrics:
     <<: *pitwatch

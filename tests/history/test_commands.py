@@ -83,6 +83,16 @@ def test_housekeeping_waits_and_turns_outcomes_into_alarms(tmp_path):
     assert raised == "raised history.disk alarm"
 
 
+def test_housekeeping_keeps_to_the_agents_folder_whatever_the_file_says_by_now(tmp_path):
+    rig, duty = Rig(tmp_path, sensor()), Housekeeping()
+    path = rig.engine.site.path
+    path.write_text(path.read_text().replace('"data"', '"elsewhere"'))
+    duty.attend(rig.engine, 0)
+    until(lambda: duty.attend(rig.engine, SETTLING_MS) or duty.status()["compacted_at"])
+    assert (tmp_path / "data/history.db").exists()
+    assert not (tmp_path / "elsewhere").exists()
+
+
 def test_a_compaction_that_hangs_after_one_failure_alarms(tmp_path):
     rig, duty = Rig(tmp_path, sensor()), Housekeeping()
     (tmp_path / "data").write_text("not a folder")

@@ -56,6 +56,11 @@ def test_a_sentinel_empties_its_own_row_only(gas):
     assert "line 2: CH4 of -9999 % is impossible" in err
 
 
+def test_a_value_below_the_detection_limit_stays_as_written(gas):
+    _, rows, _ = gas("o2_pct;co_ppm\n18,5;<0,5\n18,5;1,5\n", "--below-limit", "half")
+    assert [row["co_ppm"] for row in rows] == ["<0,5", "1.5"]
+
+
 def test_the_laboratorys_own_index_is_kept(gas):
     _, (row,), _ = gas("o2_pct,n2_pct,co_ppm,graham\n15.2,70.4,100,0.29\n")
     assert (row["graham (input)"], row["graham"]) == ("0.29", "0.289352")

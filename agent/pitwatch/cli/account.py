@@ -19,7 +19,7 @@ from pitwatch.console.accounts import (
     typed,
 )
 from pitwatch.errors import UserError, suggest
-from pitwatch.site.load import load_site
+from pitwatch.site.load import load_settings
 
 _ACTIONS = {
     "add": "add an account; the password is asked for, or read from standard input",
@@ -43,7 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    path = accounts_path(load_site(arguments.site))
+    path = accounts_path(load_settings(arguments.site))
     if arguments.action == "list":
         listed = sorted(read_accounts(path).items())
         show_table(("Name", "Role"), [(name, account.role) for name, account in listed])

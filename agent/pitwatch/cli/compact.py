@@ -19,11 +19,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action="store_true",
         help="also hand the journal's free space back; best with the agent stopped",
     )
+    parser.add_argument("--data-dir", type=Path, metavar="DIR", help="default: the site file's")
     parser.add_argument("--json", action="store_true", help="print the outcome as JSON")
 
 
 def run(arguments: argparse.Namespace) -> int:
     site = load_settings(arguments.site)
+    site.data_dir = arguments.data_dir or site.data_dir
     outcome = compact(site.data_dir, site.history, [broker.section for broker in site.brokers])
     if arguments.shrink:
         shrink(site.data_dir)

@@ -12,9 +12,9 @@ from pitwatch.cli.operator_options import add_operator_options, chosen_broker, c
 from pitwatch.console.accounts import accounts_path
 from pitwatch.console.desk import Desk
 from pitwatch.console.exposure import Exposure
-from pitwatch.console.priority import give_way
 from pitwatch.console.server import serve
 from pitwatch.console.sessions import Sessions
+from pitwatch.priority import CONSOLE_NICENESS, give_way
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -36,7 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
         site, sessions, lambda: chosen_site(arguments), lambda new: chosen_broker(new, arguments)
     )
     listener = exposure.listen(site.console.port if arguments.port is None else arguments.port)
-    give_way()
+    give_way(CONSOLE_NICENESS)
     gc.freeze()  # or each full collection would walk the whole site, and hold up every page
     for number in (signal.SIGINT, signal.SIGTERM):  # uvicorn passes them on once it has stopped
         signal.signal(number, lambda *_: sys.exit(0))

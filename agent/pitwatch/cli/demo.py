@@ -15,7 +15,7 @@ import msgspec
 
 from pitwatch.cli.terminal import show_event, warn
 from pitwatch.demo.broker import start_broker
-from pitwatch.demo.console import SETTINGS, address_of, console_process
+from pitwatch.demo.console import address_of, console_process
 from pitwatch.demo.site_file import site_text
 from pitwatch.demo.yesterday import store_yesterday
 from pitwatch.errors import UserError
@@ -45,7 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="pitwatch-demo-"))
         path = Path(folder, "site.toml")
-        text = site_text(mine, start_broker(arguments.broker_port)) + SETTINGS
+        text = site_text(mine, start_broker(arguments.broker_port))
         path.write_text(text, encoding="utf-8")
         console = stack.enter_context(console_process(path, arguments.port))
         site = load_site(path)

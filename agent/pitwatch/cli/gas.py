@@ -13,7 +13,7 @@ from rich.progress import track
 from pitwatch.cli.file_options import add_file_options, file_options
 from pitwatch.csv_output import write_csv
 from pitwatch.errors import UserError
-from pitwatch.inputs.cells import quoted
+from pitwatch.inputs.cells import bound_of, quoted
 from pitwatch.inputs.tables import Column, Table, read_table
 from pitwatch.mining import explosibility, gas_indices
 from pitwatch.mining.gas_sample import GASES, TRACE_GASES, GasSample
@@ -127,7 +127,7 @@ def _kept_cells(table: Table, column: Column, is_measurement: bool) -> list[str]
     if is_measurement and any("," in cell for cell in cells):
         values = table.numbers(column, allow_empty=True).tolist()
         return [
-            f"{value:.12g}" if "," in cell and cell[-1].isdigit() else cell
+            f"{value:.12g}" if "," in cell and cell[-1].isdigit() and not bound_of(cell) else cell
             for cell, value in zip(cells, values, strict=True)
         ]
     return cells

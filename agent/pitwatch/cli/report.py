@@ -27,11 +27,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--shift", metavar="NAME", help="one shift, instead of the whole day")
     add("--out", type=Path, metavar="FILE", help="FILE.html or FILE.xlsx (default: a page, here)")
     add_language_option(parser)
+    add("--data-dir", type=Path, metavar="DIR", help="such as a backup (default: the site file's)")
     add("--due", action="store_true", help="write every report still owed, as the agent does")
 
 
 def run(arguments: argparse.Namespace) -> int:
     site, now = chosen_site(arguments), time.time_ns() // 1_000_000
+    site.data_dir = arguments.data_dir or site.data_dir
     if arguments.due:
         if arguments.day or arguments.shift or arguments.out or arguments.language:
             raise UserError(f"{site.path}: --due follows [reports] here, and takes no other option")

@@ -7,6 +7,7 @@ import signal
 from pathlib import Path
 
 from pitwatch.cli.site_checks import note_credential_mistakes
+from pitwatch.priority import go_first
 from pitwatch.service.loop import Agent
 from pitwatch.site.description import Site
 from pitwatch.site.load import draft_site
@@ -22,6 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     gc.disable()  # what start-up builds lives for ever
     try:
         site = _checked_site(arguments.site)
+        go_first()
         agent = Agent(site)
         gc.freeze()
     finally:

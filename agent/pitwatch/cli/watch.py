@@ -13,7 +13,7 @@ from pitwatch.cli.operator_options import (
     add_operator_options,
     checked_id,
     chosen_broker,
-    chosen_site,
+    chosen_settings,
     with_login,
 )
 from pitwatch.cli.terminal import console
@@ -46,7 +46,7 @@ def run(arguments: argparse.Namespace) -> int:
         broker, site_id = with_login(_broker_at(arguments), arguments), arguments.only
         language: Language = arguments.language or "en"
     else:
-        site = chosen_site(arguments)
+        site = chosen_settings(arguments)
         broker, language = chosen_broker(site, arguments), site.language
         site_id = arguments.only or site.id
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the screen is restored

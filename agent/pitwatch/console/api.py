@@ -188,7 +188,7 @@ class Api:
             "version": catalogue.version,
             "zone": site.zone.key,
             "language": site.language,
-            "simulated": site.simulated or site.console.simulated,
+            "simulated": site.simulated,
             "user": request.state.user._asdict(),
             "signals": catalogue.signals,
         }

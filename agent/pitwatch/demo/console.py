@@ -8,8 +8,6 @@ from pathlib import Path
 
 from pitwatch.errors import UserError
 
-SETTINGS = "\n[console]\nsimulated = true\n"
-
 
 @contextmanager
 def console_process(site: Path, port: int) -> Iterator[subprocess.Popen[str]]:

@@ -117,7 +117,7 @@ def _caveats(
     site: Site, period: Period, record: Record, points: Sequence[Point], now: int
 ) -> Iterator[Words]:
     """Whatever would make an empty table mean less than "nothing happened"."""
-    if site.simulated or site.console.simulated:
+    if site.simulated:
         yield Words(
             "A simulated mine: nothing here is a measurement.", "模拟矿井：所有数据均非实测。"
         )

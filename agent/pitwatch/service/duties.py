@@ -1,12 +1,13 @@
 """Slow work that the agent arranges, and leaves to other processes."""
 
-import os
 import subprocess
 import sys
 import threading
 from typing import NamedTuple, Protocol
 
 from pitwatch.engine.core import Engine
+from pitwatch.priority import ERRAND_NICENESS, give_way
+from pitwatch.site.description import Site
 
 
 class Duty(Protocol):
@@ -38,9 +39,11 @@ class Errand:
         self._outcome: Outcome | None = None
         self._process: subprocess.Popen[bytes] | None = None
 
-    def start(self, *words: str) -> None:
+    def start(self, site: Site, *words: str) -> None:
         """Starting a process can wait on the disk, so even that is done on a thread."""
         self.is_running = True
+        # The file may have been edited to name another folder than the one that the agent uses.
+        words += (f"--data-dir={site.data_dir.absolute()}", str(site.path.absolute()))
         threading.Thread(target=self._run, args=words, name="errand", daemon=True).start()
 
     def outcome(self) -> Outcome | None:
@@ -62,7 +65,7 @@ class Errand:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
             )
-            os.setpriority(os.PRIO_PROCESS, process.pid, 19)
+            give_way(ERRAND_NICENESS, process.pid)
             output, errors = (data.decode(errors="replace") for data in process.communicate())
             last_line = errors.strip().rpartition("\n")[2] or f"exit status {process.returncode}"
             self._outcome = Outcome(process.returncode == 0, output, last_line)

@@ -43,7 +43,7 @@ class Housekeeping:
                 self._raise_failing(engine.board)
         elif now >= self._not_before and self._is_due(engine, now):
             self._started_at, self._readings_then = now, engine.readings
-            self._errand.start("compact", str(engine.site.path.absolute()), "--json")
+            self._errand.start(engine.site, "compact", "--json")
 
     def status(self) -> object:
         status: dict[str, object] = {

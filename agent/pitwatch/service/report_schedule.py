@@ -66,7 +66,7 @@ class ReportSchedule:
         is_retry = self._retry_at is not None and now >= self._retry_at
         if (calendar.is_due or is_retry) and not self._errand.is_running:
             calendar.is_due, self._retry_at, self._give_up_at = False, None, now + LONGEST_MS
-            self._errand.start("report", "--due", "--", str(site.path.absolute()))
+            self._errand.start(site, "report", "--due")
 
     def status(self) -> object:
         return {"problem": self._problem, "latest": self._latest}

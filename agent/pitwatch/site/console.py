@@ -25,4 +25,3 @@ class ConsoleEntry(Entry):
     calculators: list[str] = Field(
         [], description='bundle folders for the design calculators, such as ["models/subsidence"]'
     )
-    simulated: bool = Field(False, description="true or false")
