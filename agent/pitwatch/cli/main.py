@@ -106,7 +106,7 @@ def _dispatch(words: list[str]) -> int:
 
 def _spare_the_collector() -> None:
     """Nearly all that a command builds lasts to its end, so looking for cycles only takes time."""
-    gc.set_threshold(200_000)
+    gc.set_threshold(1_000_000)
     atexit.register(gc.freeze)
 
 

@@ -14,6 +14,8 @@ from pitwatch.site.sources import Binding, Scale, check_scale
 from pitwatch.units import DIMENSIONS, Conversion, UnitError, conversion, dimension_of
 from pitwatch.units import standard_spelling as spell
 
+_BINDING_KEYS = ("tag", "source", "device", "scale", "offset")
+
 
 class SensorEntry(SignalEntry):
     quantity: str = Field(description='what it measures, such as "ch4" or "leg_pressure"')
@@ -61,7 +63,8 @@ def add_sensor(draft: Draft, place: Place, entry: SensorEntry) -> None:
         sentinels=entry.sentinels,
     )
     draft.add(place, sensor)
-    _bind(draft, place, entry, sensor)
+    if draft.site.sources or not entry.model_fields_set.isdisjoint(_BINDING_KEYS):
+        _bind(draft, place, entry, sensor)
 
 
 def _kind_of(draft: Draft, place: Place, entry: SensorEntry) -> SensorKind | None:
