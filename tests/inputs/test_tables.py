@@ -45,7 +45,6 @@ def test_columns_are_found_by_any_alias_and_converted(save):
     assert table.find("co_ppm") is None
     co = table.require("co_pct")
     np.testing.assert_equal(table.numbers(co, "ppm", allow_empty=True), [24, np.nan])
-    assert [table.is_numeric(column) for column in table.columns] == [False, True, True]
     with pytest.raises(UserError, match=r'line 6, column "CO \[%\]": the cell is empty'):
         table.numbers(co)
     with pytest.raises(UserError, match='"%" cannot be converted to "m"'):
@@ -184,7 +183,7 @@ def test_the_command_line_gives_the_options(save):
 def test_a_value_below_the_detection_limit_counts_as_the_user_says(save, rule, share):
     path = save("bag;co_ppm\nA;<1\nB;＜ 0,5\nC;12\nD;<0,002 %\n")
     table = read_table(path, FileOptions(below_limit=rule))
-    assert table.is_numeric(co := table.require("co"))
+    co = table.require("co")
     assert table.numbers(co, "ppm").tolist() == [share, 0.5 * share, 12, 20 * share]
 
 

@@ -74,14 +74,6 @@ class Table:
         """The start of a message: `samples.csv, line 7, column "O2 (%)"`."""
         return self._sheet.place(self.lines[row], column)
 
-    def is_numeric(self, column: Column) -> bool:
-        """Whether most filled cells are numbers, so that text among them is a mistake."""
-        cells = [cell for cell in self._cells[:, column.position].tolist() if cell]
-        kinds = list(map(kind_of, cells[:: 1 + len(cells) // 1000]))
-        return kinds.count("number") > 0 and 2 * kinds.count("number") >= sum(
-            kind not in ("empty", "no value") for kind in kinds
-        )
-
     def numbers(
         self, column: Column, unit: str | None = None, *, allow_empty: bool = False
     ) -> NDArray[np.float64]:
