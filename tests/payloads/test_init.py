@@ -156,3 +156,30 @@ def test_a_place_is_known_only_by_its_whole_name():
     places = ["15101回风巷", "回风巷", "工作面回风巷绞车房", "2#掘进工作面回风流", "LW101 Face"]
     found = ["face-return", "回风巷", "工作面回风巷绞车房", "heading-return", "face"]
     assert list(map(location_called, places)) == found
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "quantity", "location"),
+    [
+        ("回风流甲烷T2", "15101综采工作面", "ch4,%", "face-return"),
+        ("Tailgate return", "LW101 face", "ch4,%", "face-return"),
+        ("甲烷", "15102掘进巷", "ch4,%", "heading-return"),
+        ("迎头甲烷", "15102掘进巷", "ch4,%", "heading"),
+        ("回风隅角甲烷", "15101综采工作面", "ch4,%", "face"),
+        ("回风风速", "15101综采工作面", "air speed,m/s", "face"),
+    ],
+)
+def test_a_head_in_the_return_does_not_get_the_faces_cut_off(
+    init, tmp_path, name, place, quantity, location
+):
+    sheet = f"id,name,place,type,unit\nA,{name},{place},{quantity}\n"
+    assert init("--regulation", "cn-2025", sheet=sheet)[0] == 0
+    assert load_site(tmp_path / "site.toml").sensors[0].location == location
+
+
+def test_a_headings_unit_is_not_forced_on_a_sensor_that_has_another(init, tmp_path):
+    sheet = "id,type,unit,报警值(%)\nT1,ch4,%CH4,1.0\nC1,co,ppm,≥24"
+    status, said = init(sheet=f"{sheet}\n")
+    assert status == 1 and "line 3: its limit could be in %" in said
+    assert init(sheet=f"{sheet} ppm\n") == (0, "")
+    assert [each.limits[0].value for each in load_site(tmp_path / "site.toml").sensors] == [1, 24]

@@ -26,6 +26,8 @@ class Amount(NamedTuple):
     """A number is in its own sensor's unit; text carries the header's or the cell's."""
     comparison: str | None
     """As a limit's key."""
+    header_unit: str | None
+    """Unless the cell states its own."""
 
     @property
     def side(self) -> str | None:
@@ -55,5 +57,6 @@ def read_amounts(table: Table, column: Column, options: FileOptions) -> list[Amo
             )
         unit = units.get(row, column.unit)
         amount = value if unit in (None, "s") else f"{value:.12g} {unit}"
-        amounts.append(Amount(amount, sign and _COMPARISONS[sign[1]]) if bare[row] else None)
+        comparison, header_unit = sign and _COMPARISONS[sign[1]], None if row in units else unit
+        amounts.append(Amount(amount, comparison, header_unit) if bare[row] else None)
     return amounts

@@ -7,7 +7,7 @@ from itertools import accumulate
 from typing import Any
 
 from pitwatch.drafting.list_stations import stations_among
-from pitwatch.drafting.location_names import location_called
+from pitwatch.drafting.location_names import likely_locations
 from pitwatch.drafting.sensor_list import Listed, SensorList
 from pitwatch.drafting.site_text import checked, printable, section
 from pitwatch.errors import UserError
@@ -103,9 +103,10 @@ def _apply_law(sensor: Listed, rules: list[dict[str, Any]]) -> None:
     keys = sensor.keys
     is_the_airs = keys["quantity"] != "temperature"  # a motor's is not, though it is on the face
     if sensor.place and is_the_airs and not (keys["location"] or sensor.station):
-        location = location_called(sensor.place)
-        if any(location in rule["locations"] for rule in rules):
-            keys["location"], sensor.remarks["location"] = location, f"from {sensor.place}"
+        for location in likely_locations(sensor.place, keys["name"]):
+            if any(location in rule["locations"] for rule in rules):
+                keys["location"], sensor.remarks["location"] = location, f"from {sensor.place}"
+                break
     here = [r for r in rules if keys["location"] in r["locations"] and not r.get("above_ambient")]
     # Written out, such a limit would lose the preset's hold through brief dips.
     laws = [law for rule in here for law in rule["limits"]]

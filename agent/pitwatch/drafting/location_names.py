@@ -28,6 +28,9 @@ _PATTERNS = {
     "bunker": r"(井下)?煤仓(上方|上口)?",
 }
 _PANEL = r"(?:(?:lw ?)?\d+[#号]? ?)?"
+_RETURN_OF = {"face": "face-return", "heading": "heading-return", "rock-heading": "heading-return"}
+_IN_THE_RETURN = re.compile(r"回风(?!侧|隅角)|\breturn\b(?! (corner|end|side))", re.IGNORECASE)
+_AT_THE_FACE = re.compile(r"工作面|迎头|掘进[面头]")
 
 
 def location_called(words: str) -> str:
@@ -37,3 +40,12 @@ def location_called(words: str) -> str:
         if re.fullmatch(f"{_PANEL}(?:{pattern})", text):
             return location
     return text.replace(" ", "-")
+
+
+def likely_locations(place: str, name: str) -> list[str]:
+    """The likeliest first. A place may name a whole working, whose return has a lower cut-off."""
+    location = location_called(place)
+    is_along_the_road = place.endswith(("巷", "巷道")) and not _AT_THE_FACE.search(name)
+    if location in _RETURN_OF and (_IN_THE_RETURN.search(name) or is_along_the_road):
+        return [_RETURN_OF[location], location]
+    return [location]

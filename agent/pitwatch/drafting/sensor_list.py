@@ -102,8 +102,19 @@ class SensorList:
         keys |= {key: _in_unit(amounts[row], None) for key, amounts in self._numbers.items()}
         ends = [_in_unit(amounts[row], keys["unit"]) for amounts in self._range]
         keys["range"] = [end for end in ends if end is not None] or None
+        self._check_limit_units(row, keys["unit"])
         keys["limits"] = self._limits_of(row, quantity) or None
         return Listed(row, keys, place, station, _in_unit(self._distance[row], "m"))
+
+    def _check_limit_units(self, row: int, unit: str | None) -> None:
+        """A column headed in % for methane's sake would make CO's 24 a limit of 240,000 ppm."""
+        for amounts in (*self._limits.values(), self._clear):
+            headed = (amount := amounts[row]) and amount.header_unit
+            if headed and unit and (standard_spelling(headed) or headed) != unit:
+                raise UserError(
+                    f"{self._table.place(row)}: its limit could be in {headed}, as the heading "
+                    f"says, or in its own {unit}; write the unit after the number"
+                )
 
     def _limits_of(self, row: int, quantity: str) -> list[dict[str, Any]]:
         place = self._table.place(row)
