@@ -55,6 +55,22 @@ def test_it_clears_as_soon_as_every_sensor_has_been_read_after_the_delay(rig, se
     assert not mine.engine.board.is_active("S.high")
 
 
+@pytest.mark.parametrize("slow_h", [(8, 8), (8, 0), (0, 8), (-8, -8), (-8, 0)])
+def test_a_wrong_clock_neither_lets_a_neighbour_clear_it_nor_holds_it(rig, slow_h):
+    mine, ages = rig(LEGS, support()), {"a": 3600 * slow_h[0], "b": 3600 * slow_h[1]}
+
+    def stands_after(rounds, **readings):
+        for _ in range(rounds):
+            mine.wait(20)
+            for leg, mpa in readings.items():
+                mine.send(mpa, leg, after=0, age=ages[leg])
+        mine.wait(1)
+        return mine.engine.board.is_active("S.high")
+
+    assert stands_after(10, a=40, b=30) and stands_after(5, a=20)
+    assert not stands_after(1, a=20, b=30)
+
+
 def test_a_sensor_that_is_vouched_for_need_not_be_read_again(rig):
     mine = rig(LEGS, support())
     mine.send_all({"a": 33, "b": 33})
@@ -109,6 +125,19 @@ def test_a_silent_thermocouple_does_not_come_to_agree(rig):
     assert "cleared G.disagreement.high warning" not in steadily(mine, GOAF_AIR, 2, after=600)
     both = {"G.thermocouple": 27} | GOAF_AIR
     assert "cleared G.disagreement.high warning" in steadily(mine, both, 1)
+
+
+def test_it_waits_for_the_gases_behind_an_index(rig):
+    heat = (
+        '[[model]]\nid = "heat"\nbundle = "shipped:goaf-temperature"\nallow_simulated = true\n'
+        'inputs = { distance = 45, o2 = "o2", co2 = "co2", ch4 = "G.ch4_air_free" }\n'
+        'limits = [{ level = "warning", at_or_above = 50 }]\n'
+    )
+    heads = [sensor(gas, "[]", gas, more="stale_after_s = 600") for gas in ("o2", "co2")]
+    mine, sample = rig(*heads, station(""), heat), GOAF_AIR | {"G.ch4": 0.1}
+    assert "raised heat.high warning" in steadily(mine, sample | {"o2": 12.5, "co2": 2.9}, 1)
+    assert steadily(mine, {"o2": 17.6, "co2": 0.18}, 8) == []
+    assert steadily(mine, sample, 1) == ["cleared heat.high warning"]
 
 
 def test_one_samples_gases_need_not_be_stamped_alike(rig):

@@ -26,6 +26,7 @@ class _Step:
     __slots__ = (
         "clear_at",
         "clear_since",
+        "heard_due",
         "limit",
         "off_ms",
         "on_ms",
@@ -45,6 +46,13 @@ class _Step:
         self.reached = False
         self.pending: _OnDelay | None = None
         self.clear_since: int | None = None
+        self.heard_due: float
+
+
+def _is_heard(step: _Step, measured_at: int, all_until: float, not_before: float) -> bool:
+    if step.clear_since is None:
+        step.heard_due = max(measured_at, not_before) + step.off_ms
+    return all_until >= step.heard_due
 
 
 class _OnDelay:
@@ -63,7 +71,7 @@ class LimitWatch:
         "_steps",
         "_timeline",
         "alarm",
-        "heard_until",
+        "heard",
         "rise",
     )
 
@@ -74,8 +82,8 @@ class LimitWatch:
         self.alarm = board.alarm(f"{signal.id}.{direction}", "limit", signal)
         self.rise = Rise(milliseconds(limits[0].within_s)) if limits[0].within_s else None
         self._late_rise: Rise | None = None
-        self.heard_until: Callable[[], float] | None = None
-        """Of a computed signal: the time up to which every sensor behind it has been read."""
+        self.heard: Callable[[], tuple[float, float]] | None = None
+        """Of a computed signal: when the sensors behind it were read, as `lineage.heard` says."""
         self._signal, self._board, self._timeline = signal, board, timeline
         self._sign = -1 if direction in ("low", "fall") else 1
         self._steps = [_Step(limit) for limit in limits]
@@ -108,12 +116,11 @@ class LimitWatch:
                 if worseness >= step.clear_at:
                     step.clear_since = None
                 elif may_clear:
+                    is_heard = not self.heard or _is_heard(step, measured_at, *self.heard())
                     if step.clear_since is None:
                         step.clear_since = measured_at
                     due = step.clear_since + step.off_ms
-                    if (measured_at >= due or not step.off_ms) and (
-                        not self.heard_until or self.heard_until() >= due
-                    ):
+                    if is_heard and (measured_at >= due or not step.off_ms):
                         step.reached, step.clear_since, changed = False, None, True
             elif worseness >= step.raise_at and step.raise_at != math.inf:
                 # By the readings' own times too: a backlog arrives faster than it was measured.

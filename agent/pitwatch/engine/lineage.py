@@ -1,13 +1,14 @@
 """What each computed signal is made from, and what follows from that for its alarms."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from pitwatch.alarms.board import Board
 from pitwatch.engine.gather import GATHER_MS
 from pitwatch.engine.point import Point, SensorPoint
 from pitwatch.site.description import Input, Site
+from pitwatch.site.hazards.station_signals import INDICES
 from pitwatch.timeline import Timeline, milliseconds
 from pitwatch.words import Words
 
@@ -43,19 +44,23 @@ def await_sensors(site: Site, points: Mapping[str, Point], timeline: Timeline) -
             and (sensor.stale_ms < _SLOW_MS or point.signal.basis == "forecast")
         ]
         for watch in point.watches:
-            watch.heard_until = partial(heard_until, witnesses, timeline)
+            watch.heard = partial(heard, witnesses, timeline)
 
 
-def heard_until(witnesses: Iterable[Witness], timeline: Timeline) -> float:
-    """One whose sender vouches that it has not changed is known up to the present."""
-    return min(
-        (
-            min(sensor.ts - sensor.offset, sensor.heard) + spread_ms
-            for sensor, spread_ms in witnesses
-            if sensor.steady_until < timeline.now
-        ),
-        default=math.inf,
-    )
+def heard(witnesses: Sequence[Witness], timeline: Timeline) -> tuple[float, float]:
+    """The time up to which all have been read, and the latest reading of any on a wrong clock.
+
+    A value takes its time from their stamps, so a slow clock makes it look older than it is.
+    One whose sender vouches that it has not changed is known up to the present.
+    """
+    all_until, not_before = math.inf, -math.inf
+    for sensor, spread_ms in witnesses:
+        read_at = min(sensor.ts - sensor.offset, sensor.heard)
+        if sensor.steady_until < timeline.now:
+            all_until = min(all_until, read_at + spread_ms)
+        if sensor.own_clock:
+            not_before = max(not_before, read_at)
+    return all_until, not_before
 
 
 def modelless(site: Site) -> set[str]:
@@ -78,7 +83,7 @@ def retire_modelless(site: Site, points: Mapping[str, Point], board: Board) -> N
 
 
 def _inputs(site: Site) -> dict[str, list[str]]:
-    """Of each signal that joins several. Those of one sample alone are whole as they are."""
+    """Of each signal that joins several, or that another may join with more."""
     made: dict[str, Sequence[Input | float | None]] = {
         formula.output.id: formula.inputs for formula in site.formulas
     }
@@ -88,7 +93,12 @@ def _inputs(site: Site) -> dict[str, list[str]]:
     for station in site.stations:
         made[f"{station.id}.disagreement"] = station.estimate, station.thermocouple
         made[f"{station.id}.stand_in"] = (station.estimate,)
-        made[f"{station.id}.co_make"] = station.gases.get("co"), station.airflow
+        routine = {g: s for g, s in station.gases.items() if g not in station.occasional_gases}
+        offered = routine | {"airflow": station.airflow}
+        for name, (_, _, needed) in INDICES.items():
+            made[f"{station.id}.{name}"] = [offered.get(each) for each in needed]
+    for face in site.faces:
+        made |= {f"{support.id}.resistance": support.gauges for support in face.supports}
     for goaf in site.goafs:
         placed = (s for s in site.stations if s.goaf == goaf.id and s.distance is not None)
         profile = [station.gases.get("o2") for station in placed]

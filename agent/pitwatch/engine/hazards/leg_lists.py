@@ -6,7 +6,7 @@ from functools import partial
 from pitwatch.engine.gather import GATHER_MS
 from pitwatch.engine.hazards.desk import Desk
 from pitwatch.engine.hazards.gauges import Gauge
-from pitwatch.engine.lineage import heard_until
+from pitwatch.engine.lineage import heard
 from pitwatch.inputs.readings import GOOD, NO_VALUE, UNCERTAIN
 from pitwatch.mining import face as analysis
 from pitwatch.site.hazards.face_signals import LISTS
@@ -31,7 +31,7 @@ class LegLists:
         for name in LISTS:
             point = self._desk.point(name)
             for watch in point.watches if point else ():
-                watch.heard_until = partial(self._heard_until, name)
+                watch.heard = partial(self._heard, name)
 
     def review(self, legs: analysis.Face, ts: int, is_blind: bool, is_misread: bool) -> bool:
         """True if a list that can alarm has changed."""
@@ -62,11 +62,11 @@ class LegLists:
             return False
         return self._report("overloaded", set(self._overloaded()), ts, is_blind=False)
 
-    def _heard_until(self, name: str) -> float:
+    def _heard(self, name: str) -> tuple[float, float]:
         """Other gauges' readings must not run out the off-delay of those that were named."""
         named = self._gauges.keys() & self._told.get(name, ())
-        witnesses = ((self._gauges[id_].point, GATHER_MS) for id_ in named)
-        return heard_until(witnesses, self._desk.timeline)
+        witnesses = [(self._gauges[id_].point, GATHER_MS) for id_ in named]
+        return heard(witnesses, self._desk.timeline)
 
     def _overloaded(self) -> list[str]:
         yield_mpa, listed = self._face.leg_rules.yield_mpa, set(self._members.get("overloaded", ()))
