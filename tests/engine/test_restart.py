@@ -3,6 +3,7 @@ import math
 import pytest
 
 from helpers.sites import sensor
+from pitwatch.inputs.readings import FAULT, OVER_RANGE, RETAINED
 
 
 def test_an_acknowledged_alarm_is_as_it_was(rig):
@@ -110,3 +111,42 @@ def test_only_an_engine_that_is_stored_takes_checkpoints(rig, monkeypatch, is_st
         engine.intake.take(point, engine.timeline.now + number, 0.1)
         checkpoints.append(engine.collect().checkpoint)
     assert any(checkpoints) == is_stored and len(point.times) <= 40
+
+
+GATEWAYS = sensor("T2") + "".join(
+    f'[[source]]\nid = "{id_}"\nformat = "thingsboard"\ntopic = "{id_}/#"\n' for id_ in "gh"
+)
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ({}, "scale = 0.01"),
+        ({"more": 'tag = "drainage"'}, 'tag = "face"'),
+        ({"more": 'source = "g"'}, 'source = "h"'),
+        ({}, "sentinels = [42]"),
+        ({"quantity": "o2"}, ""),
+    ],
+)
+def test_a_reload_raises_nothing_from_a_reading_that_it_puts_right(rig, before, after):
+    mine = rig(GATEWAYS, sensor(limits="[]", **before))
+    mine.send(42)
+    assert mine.reload(GATEWAYS, sensor(more=after)) == ["settings_changed"]
+    assert mine.send(1.1) == ["raised T1.high alarm"]
+
+
+@pytest.mark.parametrize("how", [{}, {"age": 9000}, {"status": FAULT | OVER_RANGE}])
+def test_new_limits_meet_any_reading_that_could_have_raised_them(rig, how):
+    mine = rig(sensor(limits="[]"))
+    mine.send(2, **how)
+    assert mine.reload(GATEWAYS, sensor())[-1] == "raised T1.high critical"
+    assert mine.last.ts == mine.wall
+
+
+@pytest.mark.parametrize("status", [0, RETAINED])
+def test_a_reading_that_a_reload_dropped_is_no_copy_when_it_comes_again(rig, status):
+    mine = rig(GATEWAYS, sensor(limits="[]", more='tag = "CH4"'))
+    mine.send(1.1, status=status)
+    stamp = mine.wall
+    mine.reload(GATEWAYS, sensor(more='tag = "LW1/CH4"'))
+    assert mine.send(1.1, ts=stamp, status=status) == ["raised T1.high alarm"]

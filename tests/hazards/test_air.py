@@ -195,3 +195,10 @@ def test_a_blind_co_sensor_does_not_part_its_neighbours(belt):
     events = belt.restart() + belt.send(0, "C2", status=RETAINED) + belt.send_all(alerts)
     assert not [event for event in events if "consecutive" in event]
     assert "cleared belt.consecutive.high alarm" in belt.send(2, "C2")
+
+
+def test_a_reload_that_puts_two_co_sensors_in_alert_is_an_alarm_at_once(belt):
+    belt.send_all({"C1": 6, "C2": 6, "C3": 1})
+    tighter = belt.site.text[belt.site.text.index("[[sensor]]") :].replace("ambient = 2", "")
+    assert "raised belt.consecutive.high alarm" in belt.reload(tighter, regulation="us-msha")
+    assert belt.restart() == []

@@ -23,13 +23,14 @@ from pitwatch.engine.gateway_clock import GatewayClock
 from pitwatch.engine.gather import Gatherer
 from pitwatch.engine.hazards.desk import Desk
 from pitwatch.engine.hazards.watches import Watches
-from pitwatch.engine.intake import Intake
+from pitwatch.engine.intake import Intake, judge_value
 from pitwatch.engine.memory import Catalogue, Memory, Orders, recall, take_checkpoint
 from pitwatch.engine.outputs import Outputs
 from pitwatch.engine.point import Point, SensorPoint
 from pitwatch.engine.sources import DEFAULT_SOURCE, Source
-from pitwatch.inputs.readings import GOOD, RECORD, RESTORED
+from pitwatch.inputs.readings import GOOD, NO_VALUE, RECORD, RESTORED
 from pitwatch.site.description import Formula, Sensor, Site
+from pitwatch.site.sources import Binding
 from pitwatch.timeline import Timeline
 
 GENERATION = 100_000
@@ -169,10 +170,16 @@ class Engine:
         heir.readings = heir._checkpoint_at = self.readings
         heir.estimates.made = self.estimates.made
         heir.intake.copies_dropped = self.intake.copies_dropped
-        heir.intake.copies.inherit(self.intake.copies, self.catalogue, heir.catalogue)
+        known = [*heir.catalogue]
+        rebound = {binding.sensor for binding, _ in _bindings(self.site) - _bindings(site)}
         for id_, point in heir.sensors.items():
             if (old := self.sensors.get(id_)) and old.signal.unit == point.signal.unit:
-                heir._sources[point].inherit(point, old)
+                is_void = id_ in rebound or _is_disowned(old, point)
+                heir._sources[point].inherit(point, old, is_void)
+                if is_void:  # sent again, its reading is news
+                    known[point.number], point.retained = ("", ""), None
+                    heir.intake.copies.start_over(point)
+        heir.intake.copies.inherit(self.intake.copies, self.catalogue, known)
         adoption.announce(news, heir.board, heir.sensors, heir.timeline.wall)
         return heir
 
@@ -221,3 +228,17 @@ class Engine:
             if is_gone:
                 self.board.retire(alarm)
             self.board.arm_expiry(alarm)
+
+
+def _bindings(site: Site) -> set[tuple[Binding, str | None]]:
+    return {
+        (binding, source.id if binding.is_named else None)
+        for source in site.sources
+        for binding in source.bindings
+    }
+
+
+def _is_disowned(old: SensorPoint, new: SensorPoint) -> bool:
+    """By the new site file, its last reading was of something else, or was no reading."""
+    is_refused = not old.quality & NO_VALUE and judge_value(new, old.value, old.quality) & NO_VALUE
+    return bool(is_refused) or old.sensor.quantity is not new.sensor.quantity

@@ -110,12 +110,17 @@ class Source:
         for point in points:
             point.judge(self._timeline.wall, math.nan, readings.UNAVAILABLE, self._timeline.now)
 
-    def inherit(self, point: SensorPoint, old: SensorPoint) -> None:
-        """A reload is no outage: silence goes on being timed, and a learnt clock stays learnt."""
+    def inherit(self, point: SensorPoint, old: SensorPoint, is_void: bool) -> None:
+        """A reload is no outage: silence goes on being timed, and a learnt clock stays learnt.
+
+        `is_void`: its last value was read in a way that the site file has now put right.
+        """
         point.quality, point.times, point.values = old.quality, old.times, old.values
         point.offset, point.own_clock, point.drift = old.offset, old.own_clock, old.drift
         point.heard, point.calibrated = old.heard, old.calibrated
-        if point.signal.limits != old.signal.limits:
+        if is_void:
+            point.value, point.quality = math.nan, readings.UNAVAILABLE
+        elif point.signal.limits != old.signal.limits:
             self._meet_new_limits(point)
         self._watch_silence(point)
 
@@ -175,10 +180,12 @@ class Source:
     def _meet_new_limits(self, point: SensorPoint) -> None:
         """A steady or slow sensor may not send again for hours. Its last reading can only raise."""
         quality, now = point.quality, self._timeline.now
-        if not quality & (readings.NO_VALUE | readings.LATE):
+        has_value = not quality & readings.NO_VALUE or quality & readings.OVER_RANGE
+        ts = self._timeline.wall if quality & (readings.OFF_CLOCK | readings.BAD_TIME) else point.ts
+        if has_value and not quality & readings.LATE:
             for watch in point.watches:
                 if not watch.rise:
-                    watch.judge(point.ts, point.value, quality | readings.RESTORED, now)
+                    watch.judge(ts, point.value, quality | readings.RESTORED, now)
 
     def _resume_silences(self) -> None:
         """A restart gives a slow sensor a moment's grace, and not its whole period again."""

@@ -1,9 +1,11 @@
 """Two consecutive CO sensors in alert together."""
 
+import math
+from functools import partial
 from itertools import pairwise
 
 from pitwatch.engine.hazards.desk import Desk
-from pitwatch.inputs.readings import CALIBRATION, GOOD, NO_VALUE, UNAVAILABLE
+from pitwatch.inputs.readings import CALIBRATION, GOOD, NO_VALUE, RESTORED, UNAVAILABLE
 from pitwatch.site.hazards.parts import Airway
 from pitwatch.words import Words
 
@@ -20,6 +22,10 @@ class AirwayWatch:
         self._pairs: list[tuple[int, int]] | None = None
         for point in self._points:
             point.listeners += (self._take,)
+        if not self._desk.is_alarming("consecutive"):
+            # A reload may put sensors in alert, with no new reading.
+            timeline = desk.timeline
+            timeline.at(timeline.now, partial(self._take, timeline.wall, math.nan, RESTORED))
 
     def _take(self, ts: int, value: float, quality: int) -> None:
         points, alarms, desk = self._points, self._alarms, self._desk
