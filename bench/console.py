@@ -108,7 +108,8 @@ def time_watch(name, source, alarms):
 def pages_in_browser(browser, url):
     pages = [open_page(browser, url, name) for name in TEN_PAGES]
     yield
-    assert all(page.locator("#loud").inner_text() == "" for page in pages)
+    troubles = [page.locator("#loud").inner_text() for page in pages]
+    assert not any(troubles), troubles
     for page in pages:
         page.context.close()
 

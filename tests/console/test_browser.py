@@ -195,6 +195,27 @@ def test_pictures_that_fall_behind_in_the_network_are_not_live(broker, gateway, 
     assert "lost its connection" in page.inner_text("#loud")
 
 
+def test_a_page_that_is_behind_catches_up_before_it_draws(broker, gateway, console, page):
+    waiting = []
+
+    def hold_back(link):
+        link.connect_to_server().on_message(lambda message: waiting.append((link, message)))
+
+    served = console(gateway(broker).site)
+    page.route_web_socket(re.compile("api/live"), hold_back)
+    page.goto(served.url)
+    until(lambda: page.wait_for_timeout(50) or len(waiting) > 1, "two pictures")
+    (link, whole), (_, later) = waiting[:2]
+    link.send(whole)
+    expect(page.locator("#counts")).not_to_be_empty()
+    page.wait_for_timeout(2000)
+    page.evaluate("draws = 0; void Object.defineProperty(document, 'title', {set() {draws++}})")
+    for _ in range(200):
+        link.send(later)
+    page.wait_for_timeout(1500)
+    assert 0 < page.evaluate("draws") < 50
+
+
 def test_a_long_list_grows_as_it_is_scrolled_and_its_values_move(
     broker, gateway, control_room, console, page
 ):

@@ -2,6 +2,7 @@
 
 const SILENCE_MS = 3500;
 const RETRY_MS = 1000;
+const BEHIND_MS = 300;
 const MOST_WATCHED = 200, WATCHED_FOR_MS = 3000;
 // Two clocks never run quite alike, and the difference must not add up to a delay.
 const CATCHING_UP = 1.02;
@@ -73,7 +74,7 @@ function take({ alarms, gone, isWhole, latest, watched, ...picture }) {
   live.isConnected = true;
 }
 
-/** Calls `onChange` at each message and every second, and `onClose` when a connection ends. */
+/** Calls `onChange` at each timely message and every second, and `onClose` when a connection ends. */
 export function connect(onChange, onClose) {
   function open() {
     socket = new WebSocket(new URL("api/live", location.href.replace(/^http/, "ws").split("#")[0]));
@@ -82,7 +83,8 @@ export function connect(onChange, onClose) {
     socket.onopen = sendWatchList;
     socket.onmessage = (message) => {
       take(JSON.parse(message.data));
-      onChange();
+      // A slow tablet that drew every picture of a flood would fall ever further behind.
+      if (performance.now() - sentAt < BEHIND_MS) onChange();
     };
     socket.onclose = drop;
   }
