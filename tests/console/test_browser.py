@@ -11,6 +11,7 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from helpers.live import PATIENCE_S, pitwatch, until
@@ -177,7 +178,9 @@ def test_a_silenced_horn_sounds_for_trouble_that_goes_and_comes_back(
         served.process.send_signal(signal.SIGCONT)
 
 
-def test_pictures_that_fall_behind_in_the_network_are_not_live(broker, gateway, console, page):
+@pytest.fixture
+def waiting(broker, gateway, console, page):
+    """Opens the page, and holds back each picture with the link that would send it on."""
     waiting = []
 
     def hold_back(link):
@@ -186,6 +189,10 @@ def test_pictures_that_fall_behind_in_the_network_are_not_live(broker, gateway, 
     served = console(gateway(broker).site)
     page.route_web_socket(re.compile("api/live"), hold_back)
     page.goto(served.url)
+    return waiting
+
+
+def test_pictures_that_fall_behind_in_the_network_are_not_live(page, waiting):
     # One in every three seconds: never a silence, but each is older than the one before.
     for _ in range(3):
         page.wait_for_timeout(3000)
@@ -195,15 +202,7 @@ def test_pictures_that_fall_behind_in_the_network_are_not_live(broker, gateway, 
     assert "lost its connection" in page.inner_text("#loud")
 
 
-def test_a_page_that_is_behind_catches_up_before_it_draws(broker, gateway, console, page):
-    waiting = []
-
-    def hold_back(link):
-        link.connect_to_server().on_message(lambda message: waiting.append((link, message)))
-
-    served = console(gateway(broker).site)
-    page.route_web_socket(re.compile("api/live"), hold_back)
-    page.goto(served.url)
+def test_a_page_that_is_behind_catches_up_before_it_draws(page, waiting):
     until(lambda: page.wait_for_timeout(50) or len(waiting) > 1, "two pictures")
     (link, whole), (_, later) = waiting[:2]
     link.send(whole)

@@ -31,6 +31,12 @@ class Outcome(NamedTuple):
     last_error_line: str
 
 
+def last_words(errors: bytes, exit_status: int) -> str:
+    """Why a process ended, as far as it said."""
+    last_line = errors.decode(errors="replace").strip().rpartition("\n")[2]
+    return last_line or f"exit status {exit_status}"
+
+
 class Errand:
     """One pitwatch command at a time, run at low priority in a process of its own."""
 
@@ -66,8 +72,10 @@ class Errand:
                 stderr=subprocess.PIPE,
             )
             give_way(ERRAND_NICENESS, process.pid)
-            output, errors = (data.decode(errors="replace") for data in process.communicate())
-            last_line = errors.strip().rpartition("\n")[2] or f"exit status {process.returncode}"
-            self._outcome = Outcome(process.returncode == 0, output, last_line)
+            output, errors = process.communicate()
+            last_line = last_words(errors, process.returncode)
+            self._outcome = Outcome(
+                process.returncode == 0, output.decode(errors="replace"), last_line
+            )
         except OSError as error:
             self._outcome = Outcome(False, "", str(error))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from pitwatch.engine.estimates import Bundles
 from pitwatch.models.loading import load_bundles
+from pitwatch.service.duties import last_words
 from pitwatch.site.description import Site
 
 _MARKER = "loading-models"
@@ -51,6 +52,5 @@ def _why_fatal(folder: Path) -> str | None:
     if trial.returncode < 0:
         return f"{folder}: loading it crashes onnxruntime ({signal.strsignal(-trial.returncode)})"
     if trial.returncode:  # native code may also give up by ending the process
-        last_line = trial.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-        return f"{folder}: loading it fails ({last_line or f'exit status {trial.returncode}'})"
+        return f"{folder}: loading it fails ({last_words(trial.stderr, trial.returncode)})"
     return None
